@@ -1,0 +1,111 @@
+package bidehttp
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"math"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// A Limiter refuses requests from any one client beyond a rate, with 429 and a hint. Put it outside
+// a [Pacer], so that one greedy client is refused before it can slow the rest.
+//
+// It remembers about 130,000 busy clients, in a few megabytes. Past that it forgets the quietest
+// early, which errs towards letting requests in.
+//
+// The zero Limiter allows everything. A Limiter is safe for concurrent use. Set its fields before the
+// first call.
+type Limiter struct {
+	// Rate is the requests a second that one client may keep up. Zero means no limit.
+	Rate float64
+
+	// Burst is how many requests a client that has been quiet may make at once. The default is two
+	// seconds' worth of Rate, and at least one.
+	Burst int
+
+	// Key names the client. The default is the peer's address, or its /64 network for IPv6. Behind a
+	// proxy, that would be the proxy.
+	Key func(*http.Request) string
+
+	once       sync.Once
+	epoch      time.Time
+	seed       maphash.Seed
+	gap, slack time.Duration
+
+	// For each client, by a hash of its key, the time at which it will have paid for its requests. When
+	// recent is full it replaces older, so whoever was quiet for a whole generation is forgotten.
+	mu            sync.Mutex
+	recent, older map[uint64]time.Duration
+}
+
+const limiterGeneration = 1 << 16
+
+// Wrap returns next, limited. Handlers wrapped by one Limiter share each client's allowance.
+func (l *Limiter) Wrap(next http.Handler) http.Handler {
+	if l.Rate <= 0 {
+		return next
+	}
+	l.once.Do(l.init)
+	key := l.Key
+	if key == nil {
+		key = peerNetwork
+	}
+	detail := fmt.Sprintf(
+		"One client may make %g requests a second. Try again after the time in Retry-After.", l.Rate)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodOptions {
+			if wait := l.take(key(r)); wait > 0 {
+				refusal := Problem{
+					Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: detail, RetryAfter: wait,
+				}
+				refusal.ServeHTTP(w, r)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (l *Limiter) init() {
+	burst := cmp.Or(float64(max(l.Burst, 0)), math.Ceil(2*l.Rate))
+	l.gap = time.Duration(float64(time.Second) / l.Rate)
+	l.slack = time.Duration(burst-1) * l.gap
+	l.epoch, l.seed, l.recent = time.Now(), maphash.MakeSeed(), map[uint64]time.Duration{}
+}
+
+// take counts one request, or returns how long the client must wait before it may make one.
+func (l *Limiter) take(key string) time.Duration {
+	client, now := maphash.String(l.seed, key), time.Since(l.epoch)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	paid, ok := l.recent[client]
+	if !ok {
+		paid = l.older[client]
+		if len(l.recent) == limiterGeneration {
+			l.older, l.recent = l.recent, map[uint64]time.Duration{}
+		}
+	}
+	wait := paid - l.slack - now
+	if wait <= 0 {
+		paid = max(paid, now) + l.gap
+	}
+	l.recent[client] = paid
+	return wait
+}
+
+// peerNetwork names the peer. One IPv6 subscriber has a whole /64 of addresses.
+func peerNetwork(r *http.Request) string {
+	peer, err := netip.ParseAddrPort(r.RemoteAddr)
+	if err != nil {
+		return r.RemoteAddr // a Unix socket, or an address that a middleware put there
+	}
+	addr := peer.Addr().Unmap()
+	if addr.Is4() {
+		return addr.String()
+	}
+	return netip.PrefixFrom(addr, 64).Masked().String()
+}

@@ -1,0 +1,132 @@
+package bidehttp
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/bide/bide/internal/pacing"
+)
+
+const (
+	defaultInterval = 2 * time.Second
+	defaultMaxHold  = 25 * time.Second
+	defaultMaxHeld  = 20_000
+)
+
+// A Pacer fits a crowd of pollers to the capacity of the handlers that it wraps.
+//
+// It tells each client when to come back, with Retry-After. While the handlers keep up, that is after
+// Interval. When requests start to queue, the Pacer measures how many are served a second and hands
+// out return times at just under that rate. What still does not fit gets 503 and a return time. It
+// keeps nothing for each client, and a handler that is slow but not full is left alone.
+//
+// The zero Pacer is ready to use, and safe for concurrent use. Set its fields before the first call.
+type Pacer struct {
+	// Interval is how often clients should poll when there is room. The default is 2 s.
+	Interval time.Duration
+
+	// MaxRate caps the polls a second that are invited back, whatever the measured capacity. Zero
+	// means no cap.
+	MaxRate float64
+
+	// MaxHold caps the time that a request is held. The default, 25 s, is under the idle limits of
+	// common proxies.
+	MaxHold time.Duration
+
+	// MaxHeld caps the requests held at once; further ones are answered at once, with a hint. The
+	// default is 20,000, which take about 500 MB.
+	MaxHeld int
+
+	// Observe, if set, is called after each request, on that request's goroutine.
+	Observe func(Event)
+
+	once    sync.Once
+	epoch   time.Time
+	drained chan struct{}
+
+	mu       sync.Mutex
+	control  *pacing.Controller
+	held     int
+	draining bool
+}
+
+// An Event describes one request that passed through a [Pacer].
+type Event struct {
+	Request *http.Request // as the handler saw it, so a wrapped ServeMux has set its Pattern
+	Status  int
+	Shed    bool          // the Pacer refused it
+	Latency time.Duration // without the time held
+	Held    time.Duration
+	Hint    time.Duration // the return time that the Pacer gave; zero if none
+}
+
+// Load is the state of a [Pacer] at one moment.
+type Load struct {
+	Serving  int           // requests in the handlers, apart from those held
+	Held     int           // requests waiting for news
+	Capacity float64       // requests a second that the crowd is being fitted to; zero when there is room
+	Hint     time.Duration // what a plain poll would be told now
+}
+
+// Wrap returns next, paced. Handlers wrapped by one Pacer are taken to share one capacity.
+func (p *Pacer) Wrap(next http.Handler) http.Handler {
+	p.once.Do(p.init)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodOptions {
+			// A browser reports a refused preflight as a network fault, and hides the hint.
+			next.ServeHTTP(w, r)
+			return
+		}
+		v, r := p.admit(w, r)
+		defer v.end(r)
+		if v.shed {
+			overloaded.ServeHTTP(v, r)
+			return
+		}
+		next.ServeHTTP(v, r)
+	})
+}
+
+var overloaded = &Problem{
+	Status: http.StatusServiceUnavailable,
+	Code:   "overloaded",
+	Detail: "The server has more requests than it can serve. Try again after the time in Retry-After.",
+}
+
+// Drain answers every held request now, with hints that spread their return, and holds no more. Pass
+// it to [http.Server.RegisterOnShutdown]: Shutdown alone would wait for the holds to run out.
+func (p *Pacer) Drain() {
+	p.once.Do(p.init)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.draining {
+		p.draining = true
+		close(p.drained)
+	}
+}
+
+// Load reports the present load.
+func (p *Pacer) Load() Load {
+	p.once.Do(p.init)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return Load{
+		Serving:  p.control.InFlight(),
+		Held:     p.held,
+		Capacity: p.control.Capacity(),
+		Hint:     p.interval() + p.control.Delay(p.now()),
+	}
+}
+
+func (p *Pacer) init() {
+	p.epoch = time.Now()
+	p.drained = make(chan struct{})
+	p.control = pacing.New(p.interval(), p.MaxRate, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
+}
+
+func (p *Pacer) interval() time.Duration { return cmp.Or(max(p.Interval, 0), defaultInterval) }
+
+func (p *Pacer) now() time.Duration { return time.Since(p.epoch) }
