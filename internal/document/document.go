@@ -43,9 +43,10 @@ type Document struct {
 	Status        Status     `json:"status"`
 	Stage         Stage      `json:"stage"`
 	Progress      float64    `json:"progress"`       // from 0 to 1
-	QueuePosition int        `json:"queue_position"` // from 1; 0 once work has begun
+	QueuePosition int        `json:"queue_position"` // from 1; 0 once its turn has come
 	ExpectedAt    *time.Time `json:"expected_at"`
 	Attempt       int        `json:"attempt"`
+	WaitingOn     string     `json:"waiting_on,omitempty"` // what holds the work up, if anything does
 
 	PageCount    int      `json:"page_count"`
 	ChunkCount   int      `json:"chunk_count"`
