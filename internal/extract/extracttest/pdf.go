@@ -1,0 +1,90 @@
+// Package extracttest makes documents for tests.
+package extracttest
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// PDF returns a PDF with one page for each text, which must be ASCII. Lines are wrapped, and a page is
+// as long as its text needs.
+func PDF(pages ...string) []byte {
+	typed := make([]Page, len(pages))
+	for i, text := range pages {
+		typed[i] = TextPage(text)
+	}
+	return Assemble(typed...)
+}
+
+// A Page is one page for [Assemble].
+type Page struct {
+	Width, Height int      // in points
+	Content       string   // PDF operators, to which Helvetica is /F1
+	Fields        []string // the entries of each form field's dictionary
+}
+
+var escaper = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
+
+// TextPage returns a page of typed text.
+func TextPage(text string) Page {
+	lines := wrap(text, 80)
+	height := max(792, 144+14*len(lines))
+	var content strings.Builder
+	fmt.Fprintf(&content, "BT /F1 11 Tf 14 TL 72 %d Td\n", height-72)
+	for _, line := range lines {
+		fmt.Fprintf(&content, "(%s) Tj T*\n", escaper.Replace(line))
+	}
+	return Page{Width: 612, Height: height, Content: content.String() + "ET"}
+}
+
+func wrap(text string, width int) (lines []string) {
+	for paragraph := range strings.SplitSeq(text, "\n") {
+		line := ""
+		for word := range strings.FieldsSeq(paragraph) {
+			if line != "" && len(line)+len(word) >= width {
+				lines, line = append(lines, line), ""
+			}
+			line = strings.TrimPrefix(line+" "+word, " ")
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+// Assemble returns a PDF of the given pages.
+func Assemble(pages ...Page) []byte {
+	const font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"
+	objects := []string{"", "", font} // the catalog and the page tree are filled in last
+	add := func(format string, args ...any) string {
+		objects = append(objects, fmt.Sprintf(format, args...))
+		return fmt.Sprintf("%d 0 R ", len(objects))
+	}
+	var kids, fields strings.Builder
+	for _, p := range pages {
+		annotations := ""
+		for _, field := range p.Fields {
+			annotations += add("<< /Type /Annot /Subtype /Widget /Rect [72 72 272 92] %s >>", field)
+		}
+		fields.WriteString(annotations)
+		content := add("<< /Length %d >>\nstream\n%s\nendstream", len(p.Content), p.Content)
+		kids.WriteString(add("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 %d %d] /Contents %s/Annots [%s] "+
+			"/Resources << /Font << /F1 3 0 R >> >> >>", p.Width, p.Height, content, annotations))
+	}
+	form := ""
+	if fields.Len() > 0 {
+		form = "/AcroForm << /Fields [" + fields.String() + "] >>"
+	}
+	objects[0] = "<< /Type /Catalog /Pages 2 0 R " + form + ">>"
+	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] >>", len(pages), &kids)
+
+	var file, xref bytes.Buffer
+	file.WriteString("%PDF-1.4\n")
+	for i, object := range objects {
+		fmt.Fprintf(&xref, "%010d 00000 n \n", file.Len())
+		fmt.Fprintf(&file, "%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Appendf(file.Bytes(),
+		"xref\n0 %d\n0000000000 65535 f \n%strailer\n<< /Size %[1]d /Root 1 0 R >>\nstartxref\n%[3]d\n%%%%EOF\n",
+		len(objects)+1, &xref, file.Len())
+}

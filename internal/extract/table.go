@@ -1,0 +1,99 @@
+package extract
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bide/bide/internal/document"
+)
+
+const (
+	// headSearch is how many rows are looked at to tell column heads from titles above them.
+	headSearch = 20
+
+	// maxColumnsBytes is more of a table's heads than a chunk would repeat.
+	maxColumnsBytes = 1024
+
+	// layoutBytes is the size past which a row with headings or tables in it is a page's layout.
+	layoutBytes = 1000
+)
+
+// A table adds rows to a reader as blocks, with tabs between cells. Call end after the last row.
+type table struct {
+	r       *reader
+	first   [][]string // rows held back until the heads are chosen
+	started bool
+	columns string
+}
+
+// addRow adds a row of plain cells.
+func (t *table) addRow(cells []string) {
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(clean(cell), "\n", " ")
+	}
+	switch {
+	case filled(cells) == 0:
+	case t.started:
+		t.emit(cells)
+	default:
+		if t.first = append(t.first, cells); len(t.first) == headSearch {
+			t.end()
+		}
+	}
+}
+
+// addRichRow adds a row whose cells hold blocks of their own.
+func (t *table) addRichRow(cells [][]document.Block) {
+	texts, length, structured := make([]string, len(cells)), 0, false
+	for i, blocks := range cells {
+		var text strings.Builder
+		for _, b := range blocks {
+			text.WriteString(b.Text + " ")
+			structured = structured || b.Heading > 0 || b.Row
+		}
+		texts[i], length = text.String(), length+text.Len()
+	}
+	if structured && (length > layoutBytes || filled(texts) == 1) {
+		t.end()
+		t.r.addAll(slices.Concat(cells...))
+		return
+	}
+	t.addRow(texts)
+}
+
+// end adds the rows held back. The heads are the first row that fills over half of the columns.
+func (t *table) end() {
+	widest := 0
+	for _, cells := range t.first {
+		widest = max(widest, filled(cells))
+	}
+	for _, cells := range t.first {
+		if t.emit(cells); t.columns == "" && widest > 1 && 2*filled(cells) > widest {
+			heads := rowText(cells)
+			t.columns = strings.ToValidUTF8(heads[:min(len(heads), maxColumnsBytes)], "")
+		}
+		t.started = true
+	}
+	t.first = nil
+}
+
+func (t *table) emit(cells []string) {
+	t.r.add(document.Block{Text: rowText(cells), Row: true, Columns: t.columns})
+}
+
+func rowText(cells []string) string { return strings.TrimRight(strings.Join(cells, "\t"), "\t") }
+
+func filled(cells []string) (n int) {
+	for _, cell := range cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// spanned appends a cell that covers span columns, so that later cells stay under their heads.
+func spanned(cells [][]document.Block, cell []document.Block, span int) [][]document.Block {
+	const maxSpan = 64
+	return append(append(cells, cell), make([][]document.Block, min(max(span, 1), maxSpan)-1)...)
+}

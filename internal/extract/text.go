@@ -1,0 +1,67 @@
+package extract
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/bide/bide/internal/document"
+)
+
+func (r *reader) readText(src source) error {
+	text, err := r.loadText(src)
+	if err != nil {
+		return err
+	}
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) == "" {
+			r.endParagraph(0)
+		}
+		r.write(line)
+	}
+	r.endParagraph(0)
+	return nil
+}
+
+// load returns all of a file in a text format.
+func (r *reader) load(src source) ([]byte, error) {
+	if limit := 2 * r.Limits.Text; src.Size() > limit { // twice, for UTF-16 and markup
+		return nil, tooLarge("The file is %s, and the limit for text formats is %s.", size(src.Size()), size(limit))
+	}
+	data := make([]byte, src.Size())
+	_, err := src.ReadAt(data, 0)
+	return data, err
+}
+
+func (r *reader) loadText(src source) (string, error) {
+	data, err := r.load(src)
+	if err != nil {
+		return "", err
+	}
+	return decode(data)
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// decode accepts UTF-8, and UTF-16 with a byte order mark. Any other encoding would be a guess.
+func decode(data []byte) (string, error) {
+	text := lineEnds.Replace(string(withoutBOM(data)))
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return "", document.Fail(document.Unsupported,
+				"The text is in an unknown encoding: line %d is neither UTF-8 nor UTF-16 with a byte order "+
+					`mark. Save the file as UTF-8 (in Excel, as "CSV UTF-8").`, number)
+		}
+	}
+	return text, nil
+}
+
+// withoutBOM returns data as UTF-8 if a byte order mark gives its encoding, and otherwise as it is.
+func withoutBOM(data []byte) []byte {
+	// Neither transformer fails: they replace what they cannot decode.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data
+}
