@@ -1,0 +1,123 @@
+package bidehttp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/bide/bide"
+)
+
+// A Page is the part of a feed that follows some cursor.
+type Page[T any] struct {
+	Items  []T    `json:"items"`  // oldest first
+	Cursor string `json:"cursor"` // the place after Items; never empty
+	More   bool   `json:"more"`   // items follow that did not fit
+}
+
+// Merge joins a page with the one after it. It is how a slow watcher of a [bide.Group] loses nothing.
+func (p Page[T]) Merge(next Page[T]) Page[T] {
+	next.Items = slices.Concat(p.Items, next.Items)
+	return next
+}
+
+// ErrCursorGone says that a feed cannot go on from a cursor: it is too old, or from another store.
+// A [Feed]'s Read returns it, and the error of a client that [Follow]s then wraps it. That client
+// should take a new cursor and load its list again.
+var ErrCursorGone error = &Problem{
+	Status: http.StatusGone, Code: "cursor_gone",
+	Detail: "The feed cannot go on from this cursor. Take a new one, then load the list again.",
+}
+
+// Follow returns a source of a feed's pages, for [bide.Watch]. The first page has no items: it marks
+// the present, so load the list after it has come, and nothing can fall between. To resume instead,
+// pass the last page's Cursor to [bide.Source.Since].
+func Follow[T any](e Endpoint) bide.Source[Page[T]] {
+	return func(ctx context.Context, q bide.Query) (bide.Reading[Page[T]], error) {
+		from := e
+		if q.Version != "" {
+			from = e.with("after", q.Version)
+		}
+		r, err := Get[Page[T]](from, nil)(ctx, bide.Query{Hold: q.Hold})
+		if p, ok := errors.AsType[*Problem](err); ok && p.Status == http.StatusGone {
+			return r, bide.Permanent(ErrCursorGone)
+		}
+		if err == nil && !r.Unchanged && r.Value.Cursor == "" {
+			return r, bide.Permanent(errors.New(`the reply is no feed: it has no "cursor"`))
+		}
+		r.Version, r.Held = r.Value.Cursor, r.Held || r.Value.More
+		return r, err
+	}
+}
+
+// A Feed serves new items to any number of readers, each item once and in order. A request that
+// prefers to wait is held while there are no items after its cursor.
+//
+// Readers at the same cursor share one read, which is served from memory until Changed is called or
+// 20 s pass. Set the fields before first use, and do not copy a Feed after that.
+type Feed[T any] struct {
+	// Read returns the page that follows a cursor, or [ErrCursorGone]. For an empty cursor it returns
+	// the newest one and no items. Other errors are treated as [Resource] treats them.
+	Read func(ctx context.Context, after string) (Page[T], error)
+
+	// Shared, if set, lets a shared cache such as a CDN keep each page for that long, in whole
+	// seconds. Nothing is then held, and Shared is the hint for all. It is only for a public feed.
+	Shared time.Duration
+
+	cache cache[*pageState]
+}
+
+type pageState struct {
+	*reply
+	empty, more bool
+}
+
+// Changed says that the feed has new items. Call it after they have been committed, on every
+// replica that hears of them.
+func (f *Feed[T]) Changed() { f.cache.changedAll() }
+
+func (f *Feed[T]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	after := r.URL.Query().Get("after")
+	var page *pageState
+	look := func() (news bool, err error) {
+		page, err = f.cache.get(r.Context(), after, f.read)
+		return err == nil && (after == "" || !page.empty), err
+	}
+	var (
+		waits bool
+		err   error
+	)
+	if f.Shared > 0 {
+		_, err = look()
+	} else {
+		waits, err = f.cache.await(w, r, look, after)
+	}
+	switch {
+	case err != nil:
+		serveError(w, r, err)
+	case f.Shared > 0:
+		visitOf(r).noHint() // a cache would hand one client's slot to all
+		if !page.more {
+			setHint(w.Header(), f.Shared)
+		}
+		w.Header().Set("Cache-Control", fmt.Sprintf("public, max-age=0, s-maxage=%d", f.Shared/time.Second))
+		page.write(w, r, http.StatusOK)
+	default:
+		page.serve(w, r, http.StatusOK, waits || page.more, anyPace)
+	}
+}
+
+func (f *Feed[T]) read(ctx context.Context, after string) (*pageState, error) {
+	page, err := f.Read(ctx, after)
+	if err != nil {
+		return nil, err
+	}
+	if page.Items == nil {
+		page.Items = []T{}
+	}
+	encoded, err := encode(page, false)
+	return &pageState{reply: encoded, empty: len(page.Items) == 0 && !page.More, more: page.More}, err
+}

@@ -1,0 +1,67 @@
+package bidehttp
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+)
+
+// await calls look, and if the request prefers to wait, calls it again after each change to one of
+// the keys until it has news or the hold is over. It reports whether the request preferred to wait.
+func (c *cache[S]) await(
+	w http.ResponseWriter, r *http.Request, look func() (news bool, err error), keys ...string,
+) (waits bool, err error) {
+	want, waits := parseWait(r.Header["Prefer"])
+	if !waits {
+		_, err := look()
+		return false, err
+	}
+	changes, unsubscribe := c.subscribe(keys) // before the first look, or a change could fall between
+	defer unsubscribe()
+	news, err := look()
+	if err != nil {
+		return true, err
+	}
+
+	v := visitOf(r)
+	want = min(want, v.maxHold())
+	if news || want == 0 {
+		w.Header().Set("Preference-Applied", formatWait(want))
+		return true, nil
+	}
+	limit, drained, ok := v.hold(want)
+	if !ok {
+		return true, nil
+	}
+	defer v.resume()
+	extendWriteTimeout(w, r, limit)
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
+	for over := false; !over && !news && err == nil; news, err = look() {
+		select {
+		case <-changes:
+		case <-timer.C:
+			over = true
+		case <-drained:
+			over = true
+		case <-r.Context().Done():
+			return true, r.Context().Err()
+		}
+	}
+	w.Header().Set("Preference-Applied", formatWait(limit))
+	return true, err
+}
+
+func (v *visit) maxHold() time.Duration {
+	if v == nil {
+		return defaultMaxHold
+	}
+	return cmp.Or(v.pacer.MaxHold, defaultMaxHold)
+}
+
+// extendWriteTimeout keeps the server's WriteTimeout from cutting a hold short.
+func extendWriteTimeout(w http.ResponseWriter, r *http.Request, hold time.Duration) {
+	if s, ok := r.Context().Value(http.ServerContextKey).(*http.Server); ok && s.WriteTimeout > 0 {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(hold + s.WriteTimeout)) // best effort
+	}
+}

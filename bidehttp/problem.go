@@ -1,0 +1,92 @@
+package bidehttp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// A Problem is an HTTP error, written as RFC 9457 has it. A server's code returns or serves one,
+// and a client finds one in its errors with [errors.As].
+type Problem struct {
+	Status     int           // the default is 500
+	Code       string        // stable, for programs
+	Detail     string        // the cause and the cure, for people
+	RetryAfter time.Duration // the hint, if any
+
+	Extra map[string]any // further members for a server to write
+	Body  []byte         // the reply as a client received it
+}
+
+// ErrNotFound is for a Read function to return when there is no such thing.
+var ErrNotFound error = &Problem{
+	Status: http.StatusNotFound, Code: "not_found", Detail: "Nothing has this id. It may have been deleted.",
+}
+
+func (p *Problem) Error() string {
+	status := strings.TrimSpace(fmt.Sprint(p.status(), " ", http.StatusText(p.status())))
+	if p.Detail == "" {
+		return status
+	}
+	return status + ": " + p.Detail
+}
+
+func (p *Problem) status() int { return cmp.Or(p.Status, http.StatusInternalServerError) }
+
+// ServeHTTP writes the problem. Detail also goes out as "message", where many clients look for it.
+func (p *Problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
+	members := map[string]any{
+		"status": p.status(), "title": http.StatusText(p.status()),
+		"code": p.Code, "detail": p.Detail, "message": p.Detail,
+	}
+	maps.Copy(members, p.Extra)
+	h := w.Header()
+	h.Set("Content-Type", "application/problem+json")
+	h.Set("Cache-Control", "no-store")
+	if p.RetryAfter > 0 {
+		setHint(h, p.RetryAfter)
+	}
+	w.WriteHeader(p.status())
+	_ = json.NewEncoder(w).Encode(members) // the status has gone out, and is what matters
+}
+
+// serveError shows a Problem to the client, and any other error to the log alone.
+func serveError(w http.ResponseWriter, r *http.Request, err error) {
+	p, ok := errors.AsType[*Problem](err)
+	if !ok {
+		if !errors.Is(err, context.Canceled) {
+			slog.ErrorContext(r.Context(), "bidehttp: cannot answer a poll", "path", r.URL.Path, "error", err)
+		}
+		p = &Problem{Code: "internal", Detail: "The server could not read this just now. Try again."}
+	}
+	p.ServeHTTP(w, r)
+}
+
+// readProblem makes what it can of any server's error reply.
+func readProblem(res *http.Response, body []byte) *Problem {
+	var members struct {
+		Code, Detail, Message, Title string
+		Error                        any
+	}
+	_ = json.Unmarshal(body, &members) // members of the wrong type stay empty
+	message, _ := members.Error.(string)
+	if nested, ok := members.Error.(map[string]any); ok {
+		message, _ = nested["message"].(string)
+		code, _ := nested["code"].(string)
+		members.Code = cmp.Or(members.Code, code)
+	}
+	detail := cmp.Or(members.Detail, members.Message, message, members.Title)
+	if text := strings.TrimSpace(string(body)); detail == "" && !strings.HasPrefix(text, "<") {
+		detail = fmt.Sprintf("%.300s", text) // a proxy's page of HTML would say no more than its status
+	}
+	return &Problem{
+		Status: res.StatusCode, Code: members.Code, Detail: detail, RetryAfter: readHint(res.Header), Body: body,
+	}
+}
