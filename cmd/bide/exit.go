@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/bide/bide"
+)
+
+const (
+	exitDone        = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitTimedOut    = 3
+	exitGaveUp      = 4
+	exitInterrupted = 130
+)
+
+const exitCodeHelp = `Exit codes:
+    0  done
+    1  the job, or any one file, failed
+    2  wrong usage
+    3  timed out while still running
+    4  gave up on errors, or met a permanent one
+  130  interrupted`
+
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func exitCode(ctx context.Context, err error) int {
+	_, usage := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitDone
+	case usage:
+		return exitUsage
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case errors.Is(err, bide.ErrStillRunning):
+		return exitTimedOut
+	case errors.Is(err, bide.ErrTooManyErrors), errors.Is(err, bide.ErrPermanent):
+		return exitGaveUp
+	default:
+		return exitFailed
+	}
+}

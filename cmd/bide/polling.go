@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/bide/bide"
+	"github.com/bide/bide/bidehttp"
+)
+
+var presets = map[string]func() bide.Policy{
+	"none":   func() bide.Policy { return bide.Policy{} },
+	"steady": bide.Steady, "relaxed": bide.Relaxed, "eager": bide.Eager, "ramp": bide.Ramp, "crowd": bide.Crowd,
+}
+
+var presetNames = []string{"steady", "relaxed", "eager", "ramp", "crowd"}
+
+// pollFlags are the flags that wait and watch share.
+type pollFlags struct {
+	set     *pflag.FlagSet
+	preset  string
+	given   bide.Policy // as typed, where 0 means none
+	recover bool
+	timeout time.Duration
+	headers []string
+	quiet   bool
+}
+
+func addPollFlags(cmd *cobra.Command) *pollFlags {
+	f := &pollFlags{set: cmd.Flags()}
+	set, p := f.set, &f.given
+	set.StringArrayVarP(&f.headers, "header", "H", nil, "send this `'Name: value'` to the URL's origin; repeatable")
+	set.StringVar(&f.preset, "preset", "", "start from this policy: "+strings.Join(presetNames, ", "))
+	set.DurationVar(&p.Pace.Interval, "interval", 0, "gap between polls (default: as told, else 2s to wait, 10s to watch)")
+	set.DurationVar(&p.Pace.MaxInterval, "max-interval", 0, "most that back-off makes the gap; 0: no back-off")
+	set.DurationVar(&p.Pace.Slow, "slow", 0, "back off when an answer takes this long; 0: never")
+	set.BoolVar(&f.recover, "recover", true, "shorten the gap again after a good answer")
+	set.Float64Var(&p.Jitter, "jitter", 0, "share by which each gap varies, from 0 to 1 (default 0.1)")
+	set.DurationVar(&p.Hold, "hold", 0, "how long the server may wait for news; 0: never ask (default 25s)")
+	set.DurationVar(&p.RequestTimeout, "request-timeout", 0, "limit on one request, on top of the hold (default 10s)")
+	set.IntVar(&p.MaxErrors, "max-errors", 0, "give up after this many errors in a row; 0: never (default 5 to wait)")
+	set.IntVar(&p.MaxAttempts, "max-attempts", 0, "give up after this many polls; 0: never")
+	set.DurationVar(&f.timeout, "timeout", 0, "give up after this long; 0: never (default: 5m with no change to wait)")
+	set.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress")
+	_ = cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presetNames, cobra.ShellCompDirectiveNoFileComp))
+	return f
+}
+
+// policy is the preset with the flags that were given laid over it.
+func (f *pollFlags) policy() (bide.Policy, error) {
+	preset, ok := presets[cmp.Or(f.preset, "none")]
+	if !ok {
+		return bide.Policy{}, usagef("no preset is named %q; choose from %s", f.preset, strings.Join(presetNames, ", "))
+	}
+	p, given := preset(), f.given
+	switch {
+	case f.set.Changed("interval") && given.Pace.Interval == 0:
+		return p, usagef("--interval must be more than 0")
+	case given.Jitter > 1:
+		return p, usagef("--jitter is a share, from 0 to 1")
+	case given.Pace.MaxInterval > 0 && given.Pace.MaxInterval < given.Pace.Interval:
+		return p, usagef("--max-interval must not be less than --interval")
+	}
+	err := cmp.Or(
+		override(f.set, "interval", &p.Pace.Interval, given.Pace.Interval),
+		override(f.set, "max-interval", &p.Pace.MaxInterval, given.Pace.MaxInterval),
+		override(f.set, "slow", &p.Pace.Slow, given.Pace.Slow),
+		override(f.set, "jitter", &p.Jitter, given.Jitter),
+		override(f.set, "hold", &p.Hold, given.Hold),
+		override(f.set, "request-timeout", &p.RequestTimeout, given.RequestTimeout),
+		override(f.set, "max-errors", &p.MaxErrors, given.MaxErrors),
+		override(f.set, "max-attempts", &p.MaxAttempts, given.MaxAttempts),
+		override(f.set, "timeout", new(time.Duration), f.timeout),
+	)
+	if f.set.Changed("timeout") {
+		p.Patience = -1
+	}
+	p.Pace.NoRecover = !f.recover
+	return p, err
+}
+
+// override sets a policy's field from a flag that was given. A flag says "none" with 0, and a
+// policy with a negative value.
+func override[N int | float64 | time.Duration](set *pflag.FlagSet, flag string, field *N, value N) error {
+	if !(value >= 0) { //nolint:staticcheck // also true of NaN
+		return usagef("--%s must not be negative", flag)
+	}
+	if set.Changed(flag) {
+		*field = cmp.Or(value, -1)
+	}
+	return nil
+}
+
+func (f *pollFlags) endpoint(rawURL string) (bidehttp.Endpoint, error) {
+	e := bidehttp.Endpoint{URL: rawURL, Header: http.Header{}}
+	for _, line := range f.headers {
+		name, value, ok := strings.Cut(line, ":")
+		if value = strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) ||
+			!httpguts.ValidHeaderFieldValue(value) {
+			return e, usagef("-H takes 'Name: value', on one line") // the value may be a secret
+		}
+		e.Header.Add(name, value)
+	}
+	return e, checkURL(rawURL)
+}
+
+func checkURL(rawURL string) error {
+	if u, err := url.Parse(rawURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return usagef("%q is not a URL that starts with http:// or https://", rawURL)
+	}
+	return nil
+}
+
+func (f *pollFlags) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if f.timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("timed out after %v", f.timeout))
+}
+
+// progress is where to say how the wait is going.
+func (f *pollFlags) progress(cmd *cobra.Command) io.Writer {
+	if f.quiet {
+		return io.Discard
+	}
+	return cmd.ErrOrStderr()
+}
+
+// reportTrouble returns an observer that tells of failed polls and of changes of pace.
+func reportTrouble(w io.Writer) func(bide.Attempt) {
+	var gap time.Duration
+	return func(a bide.Attempt) {
+		wait := a.Wait.Round(10 * time.Millisecond)
+		switch {
+		case a.Wait == 0: // the ending speaks for itself
+		case a.Err != nil:
+			fmt.Fprintf(w, "poll %d failed, next in %v: %s\n", a.N, wait, oneLine(a.Err.Error()))
+		case gap != 0 && a.Gap != gap:
+			fmt.Fprintf(w, "poll %d took %v; the interval is now %v\n", a.N, a.Latency.Round(time.Millisecond), a.Gap)
+		}
+		gap = a.Gap
+	}
+}
+
+// printBody writes a reply's body on lines of its own: byte for byte, except to a terminal.
+func printBody(w io.Writer, body []byte) error {
+	text := string(body)
+	if isTerminal(w) {
+		text = printable(text)
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
