@@ -11,8 +11,8 @@ import (
 // Split packs blocks into chunks of at most limit tokens, as count counts them, in linear time.
 //
 // A heading starts a chunk, and later chunks of its section repeat it. A table's row stays whole,
-// under its column heads. Text that is too long for one chunk is cut between sentences, failing that
-// between lines, and failing that between words, with a short overlap. All that a chunk holds, its
+// under its column heads. Text that is too long for one chunk is cut between lines, failing that
+// between sentences, and failing that between words, with a short overlap. All that a chunk holds, its
 // headings included, is on the chunk's page, so a citation is always right.
 func Split(blocks []document.Block, count func(string) int, limit int) []document.Chunk {
 	p := packer{ruler: ruler{count: count, limit: max(limit, 1)}}
@@ -131,7 +131,7 @@ func (p *packer) headings(room int) []piece {
 }
 
 func (p *packer) flush() {
-	if text := strings.TrimSpace(join(p.pieces)); text != "" {
+	if text := trim(join(p.pieces)); text != "" {
 		for _, content := range p.enforce(join(p.above) + "\n" + text) {
 			p.chunks = append(p.chunks, document.Chunk{Content: content, Page: p.page})
 		}

@@ -39,8 +39,8 @@ var boundaries = []struct {
 	first   func(string) int
 	midLine bool
 }{
-	{firstSentence, false},
 	{firstLine, false},
+	{firstSentence, false},
 	{firstWord, true},
 	{firstLetters, true},
 }
@@ -114,7 +114,7 @@ func (r ruler) clip(text string, room int) piece {
 // enforce halves text until each part is within the limit. Packing adds up the tokens of pieces,
 // and some tokenizers count a whole as more than its parts.
 func (r ruler) enforce(text string) []string {
-	if text = strings.TrimSpace(text); text == "" {
+	if text = trim(text); text == "" {
 		return nil
 	}
 	if r.count(text) <= r.limit || utf8.RuneCountInString(text) == 1 {
@@ -127,6 +127,11 @@ func (r ruler) enforce(text string) []string {
 		first, rest = first[:i], first[i:]+rest
 	}
 	return append(r.enforce(first), r.enforce(rest)...)
+}
+
+// trim leaves leading tabs, which keep a row's cells under their heads.
+func trim(text string) string {
+	return strings.TrimLeft(strings.TrimRightFunc(text, unicode.IsSpace), " \n")
 }
 
 // tail returns the last pieces that together fit in room.

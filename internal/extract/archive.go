@@ -15,6 +15,7 @@ import (
 
 // An archive is a zipped format: Office Open XML, OpenDocument or EPUB.
 type archive struct {
+	src      source
 	format   string
 	parts    map[string]*zip.File // by name in lower case
 	limit    int64                // for one part
@@ -26,7 +27,7 @@ func newArchive(src source, format string) (*archive, error) {
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is ever used as a path
 		return nil, corrupt(format, "its table of contents is missing")
 	}
-	a := &archive{format: format, parts: map[string]*zip.File{}, limit: mebibyte}
+	a := &archive{src: src, format: format, parts: map[string]*zip.File{}, limit: mebibyte}
 	for _, f := range z.File {
 		if f.Flags&1 != 0 {
 			return nil, errEncrypted
@@ -37,17 +38,17 @@ func newArchive(src source, format string) (*archive, error) {
 	return a, nil
 }
 
-// openArchive refuses a bomb by the sizes that it declares, which package zip holds it to.
-func (r *reader) openArchive(src source, format string) (*archive, error) {
+// readArchive refuses a bomb by the sizes that it declares, which package zip holds it to.
+func (r *reader) readArchive(src source, format string, read func(*archive) error) error {
 	a, err := newArchive(src, format)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if a.unpacked > r.Limits.Unpacked {
-		return nil, tooLarge("The file unpacks to %s, and the limit is %s.", size(a.unpacked), size(r.Limits.Unpacked))
+		return tooLarge("The file unpacks to %s, and the limit is %s.", size(a.unpacked), size(r.Limits.Unpacked))
 	}
 	a.limit = r.Limits.Unpacked / 4
-	return a, nil
+	return read(a)
 }
 
 func detectZip(src source, named string) (string, error) {

@@ -42,7 +42,7 @@ func detect(src source, filename string) (string, error) {
 	if src.Size() == 0 {
 		return "", document.Fail(document.Empty, "The file is empty (0 bytes). Save or download it again.")
 	}
-	head, err := readRange(src, 0, 4096)
+	head, err := io.ReadAll(io.NewSectionReader(src, 0, 4096))
 	if err != nil {
 		return "", err
 	}
@@ -104,7 +104,8 @@ func unsupported(what string) error {
 			"Markdown or text.", what)
 }
 
-// readRange returns up to n bytes from offset on.
-func readRange(src io.ReaderAt, offset, n int64) ([]byte, error) {
-	return io.ReadAll(io.NewSectionReader(src, offset, n))
+// readEnd returns up to n last bytes.
+func readEnd(src source, n int64) []byte {
+	end, _ := io.ReadAll(io.NewSectionReader(src, max(src.Size()-n, 0), n)) // an end that is unreadable is missing
+	return end
 }

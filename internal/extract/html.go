@@ -43,7 +43,11 @@ func decodeHTML(data []byte) (string, error) {
 	return "", unknown
 }
 
+// selfClosed matches the empty elements of XHTML that in HTML would open and swallow the page.
+var selfClosed = regexp.MustCompile(`<(title|script|style|textarea|iframe|a|div|span|nav|h[1-6])(\s[^<>]*)?/>`)
+
 func (r *reader) addHTML(text string) error {
+	text = selfClosed.ReplaceAllString(text, "<$1></$1>")
 	root, err := html.ParseWithOptions(strings.NewReader(text), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return errTooDeep // any text is valid HTML, so this is the parser's only complaint
@@ -53,8 +57,6 @@ func (r *reader) addHTML(text string) error {
 	return nil
 }
 
-var unwrap = strings.NewReplacer("\n", " ")
-
 // walkHTML reads what is inside parent. Line breaks count only in preformatted text.
 func (r *reader) walkHTML(parent *html.Node, pre bool) {
 	for n := range parent.ChildNodes() {
@@ -62,7 +64,7 @@ func (r *reader) walkHTML(parent *html.Node, pre bool) {
 		case n.Type == html.TextNode && pre:
 			r.write(n.Data)
 		case n.Type == html.TextNode:
-			r.write(unwrap.Replace(n.Data))
+			r.write(oneLine(n.Data))
 		case n.Type == html.ElementNode:
 			r.htmlElement(n, pre)
 		}

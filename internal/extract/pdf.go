@@ -11,8 +11,6 @@ import (
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
-
-	"github.com/bide/bide/internal/document"
 )
 
 // A pdfFile is an open PDF.
@@ -60,7 +58,7 @@ func (r *reader) readPDF(src source) error {
 // say nothing of the text that is gone.
 func cutOff(src source) bool {
 	const padding = 64 << 10 // some programs append junk
-	tail, _ := readRange(src, max(src.Size()-padding, 0), padding)
+	tail := readEnd(src, padding)
 	end := max(bytes.LastIndex(tail, []byte("%%EOF")), bytes.LastIndex(tail, []byte("startxref")))
 	return end < 0 || bytes.Contains(tail[end:], []byte(" 0 obj"))
 }
@@ -111,8 +109,39 @@ func (r *reader) readPDFPage(page pdfPage) error {
 	if err != nil {
 		return err
 	}
+	fields, err := page.filledFields()
+	if err != nil {
+		return err
+	}
+	typed := 0
+	for _, line := range lines {
+		typed += letters(line.text)
+	}
+	scan, err := page.isScan(typed)
+	if err != nil {
+		return err
+	}
 	r.addAll(paragraphs(lines))
+	if scan {
+		if err := r.readScan(page); err != nil {
+			return err
+		}
+	}
+	r.addAll(fields)
 	return r.checkText()
 }
 
-var _ document.Block
+func (r *reader) readScan(page pdfPage) error {
+	if !hasOCR() {
+		r.Skipped = append(r.Skipped, r.page)
+		return nil
+	}
+	picture, err := page.render()
+	if err != nil {
+		return err
+	}
+	return r.recognize(picture, func(recognized ocrPage) error {
+		r.addRecognized(recognized)
+		return nil
+	})
+}

@@ -1,11 +1,12 @@
 package extract
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
@@ -17,12 +18,13 @@ import (
 // A pdfLine is a line of a page, as PDFium finds it.
 type pdfLine struct {
 	text  string
-	size  float64 // of its type, in points
-	depth float64 // of its baseline, growing down the page whichever way the text is turned
+	glyph // its first letter or digit
 }
 
-// lineEndHyphen is what PDFium puts in place of a hyphen and the line break after it.
-const lineEndHyphen = "\ufffe"
+// A glyph is where a character is drawn, in points, as if its line were upright.
+type glyph struct {
+	size, left, depth float64 // depth is the baseline, and grows down the page
+}
 
 func (p pdfPage) lines() ([]pdfLine, error) {
 	loaded, err := p.lib.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.ref})
@@ -30,12 +32,11 @@ func (p pdfPage) lines() ([]pdfLine, error) {
 		return nil, err
 	}
 	chars := loaded.TextPage
-	defer p.lib.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: chars}) //nolint:errcheck // only frees
 	count, err := p.lib.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: chars})
-	if err != nil || count.Count <= 0 {
+	if err != nil {
 		return nil, err
 	}
-	all, err := p.lib.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: chars, Count: count.Count})
+	all, err := p.lib.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: chars, Count: max(count.Count, 0)})
 	if err != nil {
 		return nil, err
 	}
@@ -43,42 +44,38 @@ func (p pdfPage) lines() ([]pdfLine, error) {
 	var lines []pdfLine
 	offset := 0 // in UTF-16 units
 	for text := range strings.SplitAfterSeq(all.Text, "\r\n") {
-		if first := strings.IndexFunc(text, isAlphanumeric); first >= 0 {
-			line := p.place(chars, offset+utf16Len(text[:first]))
-			line.text = strings.TrimSpace(text)
-			lines = append(lines, line)
-		} else if len(lines) > 0 {
-			lines[len(lines)-1].text += " " + strings.TrimSpace(text)
+		first := offset + utf16Len(text[:max(strings.IndexFunc(text, isAlphanumeric), 0)])
+		if mended := strings.TrimSpace(p.mendRightToLeft(chars, text, offset)); mended != "" {
+			lines = append(lines, pdfLine{plainLetters(mended), p.glyph(chars, first)})
 		}
 		offset += utf16Len(text)
 	}
-	return lines, nil
+	_, err = p.lib.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: chars})
+	return lines, err
 }
 
-// place measures the character at an offset in the page's text. It gives zeros if PDFium cannot say,
+// glyph measures the character at an offset in the page's text. It gives zeros if PDFium cannot say,
 // which costs only a paragraph break.
-func (p pdfPage) place(chars references.FPDF_TEXTPAGE, offset int) pdfLine {
+func (p pdfPage) glyph(chars references.FPDF_TEXTPAGE, offset int) glyph {
 	at, err := p.lib.FPDFText_GetCharIndexFromTextIndex(
 		&requests.FPDFText_GetCharIndexFromTextIndex{TextPage: chars, NTextIndex: offset})
 	if err != nil {
-		return pdfLine{}
+		return glyph{}
 	}
-	font, err := p.lib.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: chars, Index: at.CharIndex})
-	if err != nil {
-		return pdfLine{}
-	}
-	matrix, err := p.lib.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: chars, Index: at.CharIndex})
-	if err != nil {
-		return pdfLine{}
-	}
-	origin, err := p.lib.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: chars, Index: at.CharIndex})
-	if err != nil {
-		return pdfLine{}
+	i := at.CharIndex
+	font, fontErr := p.lib.FPDFText_GetFontSize(&requests.FPDFText_GetFontSize{TextPage: chars, Index: i})
+	matrix, matrixErr := p.lib.FPDFText_GetMatrix(&requests.FPDFText_GetMatrix{TextPage: chars, Index: i})
+	origin, originErr := p.lib.FPDFText_GetCharOrigin(&requests.FPDFText_GetCharOrigin{TextPage: chars, Index: i})
+	if errors.Join(fontErr, matrixErr, originErr) != nil {
+		return glyph{}
 	}
 	m := matrix.Matrix
 	sin, cos := math.Sincos(math.Atan2(float64(m.B), float64(m.A)))
-	scale := math.Abs(float64(m.D)*cos - float64(m.C)*sin)
-	return pdfLine{size: math.Abs(font.FontSize) * scale, depth: origin.X*sin - origin.Y*cos}
+	return glyph{
+		size:  math.Abs(font.FontSize * (float64(m.D)*cos - float64(m.C)*sin)),
+		left:  origin.X*cos + origin.Y*sin,
+		depth: origin.X*sin - origin.Y*cos,
+	}
 }
 
 // paragraphs joins a page's lines, and takes short runs of large type for headings.
@@ -87,26 +84,24 @@ func paragraphs(lines []pdfLine) []document.Block {
 		headingSize  = 1.15 // times that of the page's body
 		headingBytes = 150
 	)
-	bodySize, leading := typical(lines)
-	var page strings.Builder
-	for _, line := range lines {
-		page.WriteString(line.text + " ")
+	words := vocabulary{}
+	if slices.ContainsFunc(lines, func(l pdfLine) bool { return strings.Contains(l.text, lineEndHyphen) }) {
+		for _, line := range lines {
+			words.learn(line.text)
+		}
 	}
-	hyphens := newHyphenMender(page.String())
-
+	bodySize, leading := typical(lines)
 	var blocks []document.Block
 	for len(lines) > 0 {
-		var text strings.Builder
-		text.WriteString(lines[0].text)
-		n := 1
-		for ; n < len(lines) && continues(lines[n-1], lines[n], leading); n++ {
-			text.WriteString(lineJoint(lines[n-1].text, lines[n].text) + lines[n].text)
+		texts := []string{lines[0].text}
+		for n := 1; n < len(lines) && continues(lines[n-1], lines[n], leading); n++ {
+			texts = append(texts, lines[n].text)
 		}
-		b := document.Block{Text: plainLetters(hyphens.mend(text.String()))}
-		if lines[0].size > headingSize*bodySize && len(b.Text) <= headingBytes && letters(b.Text) > 2 {
-			b.Heading = max(1, 6-int(2*lines[0].size/bodySize))
+		b := document.Block{Text: words.mend(unwrap(texts))}
+		if size := lines[0].size / bodySize; size > headingSize && len(b.Text) <= headingBytes && letters(b.Text) > 2 {
+			b.Text, b.Heading = oneLine(b.Text), int(max(1, 7-2*size))
 		}
-		blocks, lines = append(blocks, b), lines[n:]
+		blocks, lines = append(blocks, b), lines[len(texts):]
 	}
 	return blocks
 }
@@ -133,81 +128,16 @@ func typical(lines []pdfLine) (size, leading float64) {
 
 // continues reports whether next belongs to the same paragraph as line.
 func continues(line, next pdfLine, leading float64) bool {
-	if first, _ := utf8.DecodeRuneInString(next.text); unicode.IsLower(first) && !endsSentence(line.text) {
-		return true // even from the foot of one column to the top of the next
-	}
 	size := max(line.size, next.size)
-	// Each hyphen that PDFium took in hides a line.
-	gap := next.depth - line.depth - float64(strings.Count(line.text, lineEndHyphen))*leading*size
-	return math.Abs(line.size-next.size) <= 0.1*size && gap > -size && gap < 1.25*leading*size
-}
-
-func endsSentence(text string) bool {
-	last, _ := utf8.DecodeLastRuneInString(text)
-	return unicode.Is(unicode.Sentence_Terminal, last)
-}
-
-// lineJoint returns what goes between two lines of a paragraph: nothing in scripts that wrap
-// anywhere, a space before a small letter, and otherwise a break, as it may be a list or a table.
-func lineJoint(line, next string) string {
-	last, _ := utf8.DecodeLastRuneInString(line)
-	first, _ := utf8.DecodeRuneInString(next)
-	switch {
-	case unspaced(last) && unspaced(first):
-		return ""
-	case unicode.IsLower(first):
-		return " "
-	}
-	return "\n"
-}
-
-func unspaced(c rune) bool {
-	return c == 'ー' || unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana)
-}
-
-// A hyphenMender decides whether a hyphen at a line's end broke a word ("us-ing") or joined two
-// ("open-domain"), by how the page spells it elsewhere. It holds the page in lower case.
-type hyphenMender map[string]bool
-
-func newHyphenMender(page string) hyphenMender {
-	if !strings.Contains(page, lineEndHyphen) {
-		return nil
-	}
-	words := hyphenMender{}
-	inWord := func(c rune) bool { return isAlphanumeric(c) || c == '-' || c == '\ufffe' }
-	for word := range strings.FieldsFuncSeq(strings.ToLower(page), func(c rune) bool { return !inWord(c) }) {
-		words[word] = true
-	}
-	return words
-}
-
-func (words hyphenMender) mend(text string) string {
-	var b strings.Builder
-	for {
-		before, after, found := strings.Cut(text, lineEndHyphen)
-		if b.WriteString(before); !found {
-			return b.String()
-		}
-		left := before[len(strings.TrimRightFunc(before, isAlphanumeric)):]
-		right := after[:len(after)-len(strings.TrimLeftFunc(after, isAlphanumeric))]
-		if words.compound(left, right) {
-			b.WriteByte('-')
-		}
-		text = after
-	}
-}
-
-func (words hyphenMender) compound(left, right string) bool {
-	last, _ := utf8.DecodeLastRuneInString(left)
-	first, _ := utf8.DecodeRuneInString(right)
-	if unicode.IsDigit(first) || unicode.IsDigit(last) || unicode.IsUpper(first) != unicode.IsUpper(last) && len(left) > 1 {
-		return true
-	}
-	left, right = strings.ToLower(left), strings.ToLower(right)
-	if words[left+right] {
+	if math.Abs(line.size-next.size) > 0.1*size {
 		return false
 	}
-	return words[left+"-"+right] || len(left) > 3 && len(right) > 3 && words[left] && words[right]
+	if last := lastRune(line.text); unicode.IsLower(firstRune(next.text)) && (unicode.IsLetter(last) || last == ',') {
+		return true // even from the foot of one column to the top of the next
+	}
+	// Each hyphen that PDFium took in hides a line.
+	gap := next.depth - line.depth - float64(strings.Count(line.text, lineEndHyphen))*leading*size
+	return gap > -size && gap < 1.25*leading*size
 }
 
 // plainLetters replaces ligatures, Arabic presentation forms and radicals, which are ways of drawing
@@ -223,8 +153,6 @@ func plainLetters(text string) string {
 	}
 	return b.String()
 }
-
-func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
 
 func letters(text string) (n int) {
 	for _, c := range text {

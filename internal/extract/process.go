@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ type order struct {
 	CacheDir     string
 	OCRLanguages string
 	Limits       Limits
+	Scratch      string // a folder that the child may make, and that does not outlive it
 	WarmOnly     bool
 }
 
@@ -48,6 +50,7 @@ type process struct {
 	reports *json.Decoder
 	pipe    io.Closer // under reports
 	stderr  headWriter
+	scratch string
 	exited  chan struct{}
 	expiry  *time.Timer // while it is in a pool
 }
@@ -61,6 +64,7 @@ func startProcess() (*process, error) {
 		return nil, err
 	}
 	p := &process{cmd: exec.Command(self), exited: make(chan struct{})}
+	p.scratch = filepath.Join(os.TempDir(), "bide-"+rand.Text())
 	p.cmd.Args = []string{filepath.Base(os.Args[0]) + "-extract"}
 	p.cmd.Env = append(os.Environ(), childVariable+"=1")
 	p.cmd.Stderr = &p.stderr
@@ -82,6 +86,7 @@ func startProcess() (*process, error) {
 		err := p.cmd.Start()
 		if started <- err; err == nil {
 			_ = p.cmd.Wait() // ProcessState has the outcome
+			os.RemoveAll(p.scratch)
 			close(p.exited)
 			stdout.Close()
 		}
@@ -102,6 +107,7 @@ func (p *process) do(ctx context.Context, o order) (Result, error) {
 	defer overdue.Stop()
 	spare := context.AfterFunc(ctx, p.kill)
 
+	o.Scratch = p.scratch
 	last, err := p.exchange(o, overdue)
 	if !spare() || err != nil {
 		p.kill()
@@ -178,6 +184,6 @@ func (p *process) kill() {
 type headWriter []byte
 
 func (w *headWriter) Write(b []byte) (int, error) {
-	*w = append(*w, b[:min(len(b), 512-len(*w))]...)
+	*w = append(*w, b[:min(len(b), 1024-len(*w))]...)
 	return len(b), nil
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -17,9 +18,11 @@ type reader struct {
 	engine *pdfEngine
 	send   func(report)
 
-	page int    // of the blocks being added
-	line []byte // the paragraph being written
-	text int64  // counted towards Limits.Text
+	page      int              // of the blocks being added
+	line      []byte           // the paragraph being written
+	asides    []document.Block // to follow that paragraph
+	illegible []int            // pages that OCR failed on
+	text      int64            // counted towards Limits.Text
 }
 
 // A source is a file's bytes.
@@ -30,7 +33,10 @@ func (r *reader) readFile() error {
 		if r.Type, err = detect(src, r.Filename); err != nil {
 			return err
 		}
-		return r.read(r.Type, src)
+		if err := r.read(r.Type, src); err != nil {
+			return err
+		}
+		return r.reportIllegible()
 	})
 }
 
@@ -52,6 +58,18 @@ func (r *reader) read(format string, src source) error {
 	switch format {
 	case "pdf":
 		err = r.readPDF(src)
+	case "docx":
+		err = r.readArchive(src, format, r.readDOCX)
+	case "pptx":
+		err = r.readArchive(src, format, r.readPPTX)
+	case "xlsx":
+		err = r.readArchive(src, format, r.readXLSX)
+	case "odt", "odp", "ods":
+		err = r.readArchive(src, format, r.readOpenDocument)
+	case "epub":
+		err = r.readArchive(src, format, r.readEPUB)
+	case "doc", "ppt", "xls", "rtf":
+		err = r.readLegacy(format, src)
 	case "html":
 		err = r.readHTML(src)
 	case "md":
@@ -61,12 +79,9 @@ func (r *reader) read(format string, src source) error {
 	case "txt":
 		err = r.readText(src)
 	default:
-		err = unsupported(format)
+		err = r.readImage(format, src)
 	}
-	if err != nil {
-		return err
-	}
-	return r.checkText()
+	return cmp.Or(err, r.checkText())
 }
 
 // checkText fails once there is too much text. From then on add keeps nothing, so a format need call
@@ -134,6 +149,30 @@ func (r *reader) addAll(blocks []document.Block) {
 	for _, b := range blocks {
 		r.add(b)
 	}
+}
+
+// addDistinct adds headers or footers, which mostly repeat from section to section, as body text.
+func (r *reader) addDistinct(blocks []document.Block) {
+	seen := map[string]bool{}
+	for _, b := range blocks {
+		if !seen[b.Text] {
+			seen[b.Text] = true
+			r.add(document.Block{Text: b.Text, Row: b.Row})
+		}
+	}
+}
+
+// setAside keeps the blocks that walk adds, such as a footnote or a text box, for addAsides to add
+// once the paragraph that they interrupt has ended.
+func (r *reader) setAside(walk func()) {
+	earlier := r.asides
+	r.asides = nil
+	r.asides = append(earlier, r.capture(walk)...)
+}
+
+func (r *reader) addAsides() {
+	r.addAll(r.asides)
+	r.asides = nil
 }
 
 // clean makes each run of white space one space or one line break, and drops the characters that

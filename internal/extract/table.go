@@ -16,6 +16,9 @@ const (
 
 	// layoutBytes is the size past which a row with headings or tables in it is a page's layout.
 	layoutBytes = 1000
+
+	// maxSpan is the most columns that one cell is taken to cover.
+	maxSpan = 64
 )
 
 // A table adds rows to a reader as blocks, with tabs between cells. Call end after the last row.
@@ -29,7 +32,7 @@ type table struct {
 // addRow adds a row of plain cells.
 func (t *table) addRow(cells []string) {
 	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(clean(cell), "\n", " ")
+		cells[i] = oneLine(clean(cell))
 	}
 	switch {
 	case filled(cells) == 0:
@@ -94,6 +97,5 @@ func filled(cells []string) (n int) {
 
 // spanned appends a cell that covers span columns, so that later cells stay under their heads.
 func spanned(cells [][]document.Block, cell []document.Block, span int) [][]document.Block {
-	const maxSpan = 64
 	return append(append(cells, cell), make([][]document.Block, min(max(span, 1), maxSpan)-1)...)
 }

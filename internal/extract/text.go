@@ -15,13 +15,15 @@ func (r *reader) readText(src source) error {
 	if err != nil {
 		return err
 	}
-	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == "" {
-			r.endParagraph(0)
+	var lines []string
+	for line := range strings.Lines(text + "\n\n") {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		} else {
+			r.add(document.Block{Text: unwrap(lines)})
+			lines = lines[:0]
 		}
-		r.write(line)
 	}
-	r.endParagraph(0)
 	return nil
 }
 

@@ -1,0 +1,82 @@
+package extract
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// unwrap joins the lines of a paragraph. A break stays where the writer meant it, as in a list or a
+// table, and goes where a line of prose only reached the margin, so that no chunk ends there.
+func unwrap(lines []string) string {
+	longest := 0
+	for _, line := range lines {
+		longest = max(longest, width(line))
+	}
+	var b strings.Builder
+	for i, line := range lines {
+		switch {
+		case i == 0:
+		case !wrapped(lines[i-1], line, longest):
+			b.WriteByte('\n')
+		case !joinsWithoutSpace(lines[i-1], line):
+			b.WriteByte(' ')
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
+func wrapped(line, next string, longest int) bool {
+	const narrowest = 25 // characters: a newspaper's column
+	first := firstRune(next)
+	if !isAlphanumeric(first) && !strings.ContainsRune(`("“‘«`, first) {
+		return false // a bullet
+	}
+	full := width(line) >= max(narrowest, longest*3/4)
+	return isProse(line) && (full || unicode.IsLower(first) && width(line) >= narrowest)
+}
+
+// width leaves out the lines that PDFium has joined on at a hyphen.
+func width(line string) int {
+	return utf8.RuneCountInString(line) / (1 + strings.Count(line, lineEndHyphen))
+}
+
+// isProse reports whether a line is mostly letters, and few of them capitals.
+func isProse(line string) bool {
+	small, all := 0, 0
+	for _, c := range line {
+		if unicode.IsLetter(c) && !unicode.IsUpper(c) {
+			small++
+		}
+		if c != ' ' {
+			all++
+		}
+	}
+	return 10*small >= 7*all
+}
+
+// joinsWithoutSpace reports whether two texts meet in a script that has no spaces between words.
+func joinsWithoutSpace(before, after string) bool {
+	return unspaced(lastRune(before)) && unspaced(firstRune(after))
+}
+
+func unspaced(c rune) bool {
+	return strings.ContainsRune("ー，、。", c) || unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+var breaksToSpaces = strings.NewReplacer("\n", " ")
+
+func oneLine(text string) string { return breaksToSpaces.Replace(text) }
+
+func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
+
+func firstRune(text string) rune {
+	c, _ := utf8.DecodeRuneInString(text)
+	return c
+}
+
+func lastRune(text string) rune {
+	c, _ := utf8.DecodeLastRuneInString(text)
+	return c
+}
