@@ -1,0 +1,131 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// stallTimeout is how long the hub may send nothing. A slow download may take as long as it needs.
+const stallTimeout = 30 * time.Second
+
+var errStalled = fmt.Errorf("nothing arrived for %v", stallTimeout)
+
+// revision returns the commit at the head of the model's main branch, or "main" if a mirror does not tell.
+func (c *Client) revision(ctx context.Context, model, file string) (revision string, err error) {
+	err = c.get(ctx, model, file, func(resp *http.Response, _ io.Reader) error {
+		for ; resp != nil; resp = resp.Request.Response { // back through the redirects
+			if commit := resp.Header.Get("X-Repo-Commit"); revisionPattern.MatchString(commit) {
+				revision = commit
+			}
+		}
+		return nil
+	})
+	return cmp.Or(revision, "main"), err
+}
+
+func (c *Client) download(ctx context.Context, model string, file File, path string) error {
+	return c.get(ctx, model, file.Name, func(resp *http.Response, body io.Reader) error {
+		hash := sha256.New()
+		var done int64
+		body = io.TeeReader(body, writerFunc(func(p []byte) {
+			hash.Write(p)
+			if done += int64(len(p)); c.Progress != nil {
+				c.Progress(file.Name, done, resp.ContentLength)
+			}
+		}))
+		return save(path, body, func(temporary string) error {
+			if sum := hex.EncodeToString(hash.Sum(nil)); file.SHA256 != "" && sum != file.SHA256 {
+				return fmt.Errorf("its SHA-256 is %s, not %s: check HF_ENDPOINT and any proxy", sum, file.SHA256)
+			}
+			if file.Check == nil {
+				return nil
+			}
+			content, err := os.ReadFile(temporary)
+			if err != nil {
+				return err
+			}
+			return file.Check(content)
+		})
+	})
+}
+
+// get requests a file and hands a good response to use, with a body that fails if it stalls.
+func (c *Client) get(ctx context.Context, model, file string, use func(*http.Response, io.Reader) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
+	defer stall.Stop()
+
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Endpoint+"/"+model+"/resolve/main/"+file, nil)
+	if err != nil {
+		return fmt.Errorf("HF_ENDPOINT is not a URL: %w", err)
+	}
+	if c.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.Token) // net/http drops it on a redirect to another domain
+	}
+	resp, err := c.HTTP.Do(req)
+	if err != nil {
+		return fmt.Errorf("the hub cannot be reached (%w): check the network, HTTPS_PROXY and HF_ENDPOINT", err)
+	}
+	defer resp.Body.Close()
+	if err = refusal(resp); err == nil {
+		err = use(resp, io.TeeReader(resp.Body, writerFunc(func([]byte) { stall.Reset(stallTimeout) })))
+	}
+	if err != nil {
+		return fmt.Errorf("download %s: %w", req.URL.Redacted(), err)
+	}
+	return nil
+}
+
+func refusal(resp *http.Response) error {
+	status := fmt.Sprint(resp.StatusCode, " ", http.StatusText(resp.StatusCode))
+	switch {
+	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
+		return fmt.Errorf("%s: check the model's name, and HF_TOKEN if it is private", status)
+	case resp.StatusCode == http.StatusNotFound:
+		return fmt.Errorf("%s: check that the name is of a sentence-transformers model in safetensors", status)
+	case resp.StatusCode != http.StatusOK:
+		return fmt.Errorf("%s: try again later", status)
+	case strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html"):
+		return errors.New("a web page came in its place: check HF_ENDPOINT and any proxy or sign-in page")
+	}
+	return nil
+}
+
+// save writes content to a temporary file and, if check passes that, renames it to path.
+func save(path string, content io.Reader, check func(temporary string) error) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return fmt.Errorf("%w: set HF_HOME to a folder that can be written", err)
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".*.incomplete")
+	if err != nil {
+		return fmt.Errorf("%w: set HF_HOME to a folder that can be written", err)
+	}
+	defer os.Remove(f.Name())
+	_, err = io.Copy(f, content)
+	if err := cmp.Or(err, f.Chmod(0o644), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := check(f.Name()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
+
+// A writerFunc watches what is written to it.
+type writerFunc func([]byte)
+
+func (w writerFunc) Write(p []byte) (int, error) {
+	w(p)
+	return len(p), nil
+}

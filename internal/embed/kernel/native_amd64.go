@@ -1,0 +1,44 @@
+package kernel
+
+import "golang.org/x/sys/cpu"
+
+// native lists this architecture's sets, the fastest on this processor first.
+func native() []*set {
+	// Pairing gains only where additions have units of their own, as on AMD's Zen 3 and Zen 4. AVX-512 gives
+	// those no more multipliers.
+	const zen3And4 = 0x19
+	if signature := cpuSignature(); signature>>8&0xf+signature>>20&0xff == zen3And4 {
+		return []*set{pairedAVX2(), avx512, avx2}
+	}
+	return []*set{avx512, avx2, pairedAVX2()}
+}
+
+var avx2 = &set{
+	name:    "AVX2",
+	usable:  cpu.X86.HasAVX2 && cpu.X86.HasFMA,
+	product: product{rows: 6, cols: 16, terms: 4, run: productAVX2},
+	dot:     dotAVX2,
+	gelu:    geluAVX2,
+	softmax: softmaxAVX2,
+	addNorm: addNormAVX2,
+}
+
+var avx512 = &set{
+	name:    "AVX-512",
+	usable:  cpu.X86.HasAVX512F,
+	product: product{rows: 12, cols: 32, terms: 4, run: productAVX512},
+	dot:     dotAVX512,
+	gelu:    geluAVX512,
+	softmax: softmaxAVX512,
+	addNorm: addNormAVX512,
+}
+
+func pairedAVX2() *set {
+	s := *avx2
+	s.name = "AVX2, paired"
+	s.paired = &product{rows: 4, cols: 16, terms: 8, run: pairedProductAVX2}
+	return &s
+}
+
+// cpuSignature returns the processor's family, model and stepping as CPUID gives them.
+func cpuSignature() uint32
