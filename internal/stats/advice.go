@@ -1,0 +1,52 @@
+package stats
+
+import (
+	"fmt"
+	"math"
+)
+
+const (
+	tolerated    = 0.05 // share of timeouts, or of refused polls
+	longQueue    = 50   // documents
+	pollInterval = 2.0  // seconds between the polls of a client on a fixed timer
+)
+
+// advise applies the usual rules for tuning a poller. Each sentence cites the figure behind it.
+func advise(r Report) []string {
+	var advice []string
+	say := func(format string, args ...any) { advice = append(advice, fmt.Sprintf(format, args...)) }
+	p := r.Processing
+
+	if above(p.TimeoutRate, tolerated) {
+		say("%.0f%% of documents took over %.0f s, where a client that polls 60 times every 2 s gives up. "+
+			"Allow it %.0f attempts, which covers the 95th percentile of %.0f s.",
+			100**p.TimeoutRate, Timeout.Seconds(), math.Ceil(*p.P95/pollInterval), *p.P95)
+	}
+	if above(r.Polls.ErrorRate, tolerated) {
+		say("%.0f%% of polls were answered 429 or 5xx. Lengthen the interval of clients that ignore "+
+			"Retry-After, or raise --rate-limit.", 100**r.Polls.ErrorRate)
+	}
+	if r.Polls.Throttled {
+		say("Load is high: pollers are being told to wait %.1f s. Lengthen fixed intervals to that, "+
+			"or add a replica.", r.Polls.Hint)
+	}
+	if r.Documents.Queued > longQueue {
+		say("%d documents are queued. More workers would shorten the wait.", r.Documents.Queued)
+	}
+	if len(advice) > 0 {
+		return advice
+	}
+
+	switch {
+	case p.Mean == nil:
+		say("No document has been processed yet, so there is nothing to tune by.")
+	case *p.Mean < 2*pollInterval:
+		say("Documents take %.1f s on average, so polling every 2 s feels slow, and the server has room. "+
+			"Shorten the interval, or send \"Prefer: wait\" to hear at once.", *p.Mean)
+	default:
+		say("Nothing needs tuning: 95%% of documents are ready within %.0f s, and the server has room.", *p.P95)
+	}
+	return advice
+}
+
+func above(figure *float64, limit float64) bool { return figure != nil && *figure > limit }
