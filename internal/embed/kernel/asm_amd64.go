@@ -21,6 +21,9 @@ func productAVX2(out, start, in, panel, ahead, excess []float32, rows, outStride
 func pairedProductAVX2(out, start, in, panel, ahead, excess []float32, rows, outStride, startStride, inStride, aheadStep int)
 
 //go:noescape
+func pairedExcessAVX2(x []float32) float32
+
+//go:noescape
 func dotAVX512(a, b []float32) float32
 
 //go:noescape

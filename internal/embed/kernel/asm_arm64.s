@@ -303,6 +303,25 @@ loop9:
 	FMOVQ 32(R1), F22
 	FMOVQ 48(R1), F23
 	ADD R8, R1
+	MOVD R0, R4
+	MOVD outStride+152(FP), R8
+	ADD R8, R4
+	ADD R8, R4
+	ADD R8, R4
+	ADD R8, R4
+	ADD R8, R4
+	ADD R8, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD R8, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD R8, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD R8, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD R8, R4
+	PRFM 0(R4), PLDL1KEEP
+	ADD R8, R4
+	PRFM 0(R4), PLDL1KEEP
 	MOVD R2, R9
 	ADD R3, R2
 	MOVD R2, R10
@@ -456,14 +475,150 @@ loop10:
 	WORD $0x4f9d1335 // fmla (by lane 0) v21, v25, v29
 	WORD $0x4f9d1356 // fmla (by lane 0) v22, v26, v29
 	WORD $0x4f9d1377 // fmla (by lane 0) v23, v27, v29
-	ADD $256, R4
-	ADD $16, R9
-	ADD $16, R10
-	ADD $16, R11
-	ADD $16, R12
-	ADD $16, R13
-	ADD $16, R14
-	SUBS $64, R8
+	FMOVQ 256(R4), F24
+	FMOVQ 272(R4), F25
+	FMOVQ 288(R4), F26
+	FMOVQ 304(R4), F27
+	FMOVS 16(R9), F28
+	WORD $0x4f9c1300 // fmla (by lane 0) v0, v24, v28
+	WORD $0x4f9c1321 // fmla (by lane 0) v1, v25, v28
+	WORD $0x4f9c1342 // fmla (by lane 0) v2, v26, v28
+	WORD $0x4f9c1363 // fmla (by lane 0) v3, v27, v28
+	FMOVS 16(R10), F29
+	WORD $0x4f9d1304 // fmla (by lane 0) v4, v24, v29
+	WORD $0x4f9d1325 // fmla (by lane 0) v5, v25, v29
+	WORD $0x4f9d1346 // fmla (by lane 0) v6, v26, v29
+	WORD $0x4f9d1367 // fmla (by lane 0) v7, v27, v29
+	FMOVS 16(R11), F28
+	WORD $0x4f9c1308 // fmla (by lane 0) v8, v24, v28
+	WORD $0x4f9c1329 // fmla (by lane 0) v9, v25, v28
+	WORD $0x4f9c134a // fmla (by lane 0) v10, v26, v28
+	WORD $0x4f9c136b // fmla (by lane 0) v11, v27, v28
+	FMOVS 16(R12), F29
+	WORD $0x4f9d130c // fmla (by lane 0) v12, v24, v29
+	WORD $0x4f9d132d // fmla (by lane 0) v13, v25, v29
+	WORD $0x4f9d134e // fmla (by lane 0) v14, v26, v29
+	WORD $0x4f9d136f // fmla (by lane 0) v15, v27, v29
+	FMOVS 16(R13), F28
+	WORD $0x4f9c1310 // fmla (by lane 0) v16, v24, v28
+	WORD $0x4f9c1331 // fmla (by lane 0) v17, v25, v28
+	WORD $0x4f9c1352 // fmla (by lane 0) v18, v26, v28
+	WORD $0x4f9c1373 // fmla (by lane 0) v19, v27, v28
+	FMOVS 16(R14), F29
+	WORD $0x4f9d1314 // fmla (by lane 0) v20, v24, v29
+	WORD $0x4f9d1335 // fmla (by lane 0) v21, v25, v29
+	WORD $0x4f9d1356 // fmla (by lane 0) v22, v26, v29
+	WORD $0x4f9d1377 // fmla (by lane 0) v23, v27, v29
+	FMOVQ 320(R4), F24
+	FMOVQ 336(R4), F25
+	FMOVQ 352(R4), F26
+	FMOVQ 368(R4), F27
+	FMOVS 20(R9), F28
+	WORD $0x4f9c1300 // fmla (by lane 0) v0, v24, v28
+	WORD $0x4f9c1321 // fmla (by lane 0) v1, v25, v28
+	WORD $0x4f9c1342 // fmla (by lane 0) v2, v26, v28
+	WORD $0x4f9c1363 // fmla (by lane 0) v3, v27, v28
+	FMOVS 20(R10), F29
+	WORD $0x4f9d1304 // fmla (by lane 0) v4, v24, v29
+	WORD $0x4f9d1325 // fmla (by lane 0) v5, v25, v29
+	WORD $0x4f9d1346 // fmla (by lane 0) v6, v26, v29
+	WORD $0x4f9d1367 // fmla (by lane 0) v7, v27, v29
+	FMOVS 20(R11), F28
+	WORD $0x4f9c1308 // fmla (by lane 0) v8, v24, v28
+	WORD $0x4f9c1329 // fmla (by lane 0) v9, v25, v28
+	WORD $0x4f9c134a // fmla (by lane 0) v10, v26, v28
+	WORD $0x4f9c136b // fmla (by lane 0) v11, v27, v28
+	FMOVS 20(R12), F29
+	WORD $0x4f9d130c // fmla (by lane 0) v12, v24, v29
+	WORD $0x4f9d132d // fmla (by lane 0) v13, v25, v29
+	WORD $0x4f9d134e // fmla (by lane 0) v14, v26, v29
+	WORD $0x4f9d136f // fmla (by lane 0) v15, v27, v29
+	FMOVS 20(R13), F28
+	WORD $0x4f9c1310 // fmla (by lane 0) v16, v24, v28
+	WORD $0x4f9c1331 // fmla (by lane 0) v17, v25, v28
+	WORD $0x4f9c1352 // fmla (by lane 0) v18, v26, v28
+	WORD $0x4f9c1373 // fmla (by lane 0) v19, v27, v28
+	FMOVS 20(R14), F29
+	WORD $0x4f9d1314 // fmla (by lane 0) v20, v24, v29
+	WORD $0x4f9d1335 // fmla (by lane 0) v21, v25, v29
+	WORD $0x4f9d1356 // fmla (by lane 0) v22, v26, v29
+	WORD $0x4f9d1377 // fmla (by lane 0) v23, v27, v29
+	FMOVQ 384(R4), F24
+	FMOVQ 400(R4), F25
+	FMOVQ 416(R4), F26
+	FMOVQ 432(R4), F27
+	FMOVS 24(R9), F28
+	WORD $0x4f9c1300 // fmla (by lane 0) v0, v24, v28
+	WORD $0x4f9c1321 // fmla (by lane 0) v1, v25, v28
+	WORD $0x4f9c1342 // fmla (by lane 0) v2, v26, v28
+	WORD $0x4f9c1363 // fmla (by lane 0) v3, v27, v28
+	FMOVS 24(R10), F29
+	WORD $0x4f9d1304 // fmla (by lane 0) v4, v24, v29
+	WORD $0x4f9d1325 // fmla (by lane 0) v5, v25, v29
+	WORD $0x4f9d1346 // fmla (by lane 0) v6, v26, v29
+	WORD $0x4f9d1367 // fmla (by lane 0) v7, v27, v29
+	FMOVS 24(R11), F28
+	WORD $0x4f9c1308 // fmla (by lane 0) v8, v24, v28
+	WORD $0x4f9c1329 // fmla (by lane 0) v9, v25, v28
+	WORD $0x4f9c134a // fmla (by lane 0) v10, v26, v28
+	WORD $0x4f9c136b // fmla (by lane 0) v11, v27, v28
+	FMOVS 24(R12), F29
+	WORD $0x4f9d130c // fmla (by lane 0) v12, v24, v29
+	WORD $0x4f9d132d // fmla (by lane 0) v13, v25, v29
+	WORD $0x4f9d134e // fmla (by lane 0) v14, v26, v29
+	WORD $0x4f9d136f // fmla (by lane 0) v15, v27, v29
+	FMOVS 24(R13), F28
+	WORD $0x4f9c1310 // fmla (by lane 0) v16, v24, v28
+	WORD $0x4f9c1331 // fmla (by lane 0) v17, v25, v28
+	WORD $0x4f9c1352 // fmla (by lane 0) v18, v26, v28
+	WORD $0x4f9c1373 // fmla (by lane 0) v19, v27, v28
+	FMOVS 24(R14), F29
+	WORD $0x4f9d1314 // fmla (by lane 0) v20, v24, v29
+	WORD $0x4f9d1335 // fmla (by lane 0) v21, v25, v29
+	WORD $0x4f9d1356 // fmla (by lane 0) v22, v26, v29
+	WORD $0x4f9d1377 // fmla (by lane 0) v23, v27, v29
+	FMOVQ 448(R4), F24
+	FMOVQ 464(R4), F25
+	FMOVQ 480(R4), F26
+	FMOVQ 496(R4), F27
+	FMOVS 28(R9), F28
+	WORD $0x4f9c1300 // fmla (by lane 0) v0, v24, v28
+	WORD $0x4f9c1321 // fmla (by lane 0) v1, v25, v28
+	WORD $0x4f9c1342 // fmla (by lane 0) v2, v26, v28
+	WORD $0x4f9c1363 // fmla (by lane 0) v3, v27, v28
+	FMOVS 28(R10), F29
+	WORD $0x4f9d1304 // fmla (by lane 0) v4, v24, v29
+	WORD $0x4f9d1325 // fmla (by lane 0) v5, v25, v29
+	WORD $0x4f9d1346 // fmla (by lane 0) v6, v26, v29
+	WORD $0x4f9d1367 // fmla (by lane 0) v7, v27, v29
+	FMOVS 28(R11), F28
+	WORD $0x4f9c1308 // fmla (by lane 0) v8, v24, v28
+	WORD $0x4f9c1329 // fmla (by lane 0) v9, v25, v28
+	WORD $0x4f9c134a // fmla (by lane 0) v10, v26, v28
+	WORD $0x4f9c136b // fmla (by lane 0) v11, v27, v28
+	FMOVS 28(R12), F29
+	WORD $0x4f9d130c // fmla (by lane 0) v12, v24, v29
+	WORD $0x4f9d132d // fmla (by lane 0) v13, v25, v29
+	WORD $0x4f9d134e // fmla (by lane 0) v14, v26, v29
+	WORD $0x4f9d136f // fmla (by lane 0) v15, v27, v29
+	FMOVS 28(R13), F28
+	WORD $0x4f9c1310 // fmla (by lane 0) v16, v24, v28
+	WORD $0x4f9c1331 // fmla (by lane 0) v17, v25, v28
+	WORD $0x4f9c1352 // fmla (by lane 0) v18, v26, v28
+	WORD $0x4f9c1373 // fmla (by lane 0) v19, v27, v28
+	FMOVS 28(R14), F29
+	WORD $0x4f9d1314 // fmla (by lane 0) v20, v24, v29
+	WORD $0x4f9d1335 // fmla (by lane 0) v21, v25, v29
+	WORD $0x4f9d1356 // fmla (by lane 0) v22, v26, v29
+	WORD $0x4f9d1377 // fmla (by lane 0) v23, v27, v29
+	ADD $512, R4
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	ADD $32, R13
+	ADD $32, R14
+	SUBS $128, R8
 	BGT loop10
 	MOVD outStride+152(FP), R8
 	FMOVQ F0, 0(R0)

@@ -15,10 +15,10 @@ func (a *Attention) Apply(out, q, k, v Matrix) {
 		a.keys.bias[j] = ignored
 	}
 	a.scores.Resize(q.rows, a.keys.width)
-	a.keys.multiply(a.scores, q, nil)
+	a.keys.multiply(a.scores, q)
 	for i := range q.rows {
 		active.softmax(a.scores.Row(i))
 	}
 	a.values.pack(active.product, v)
-	a.values.multiply(out, a.scores, nil)
+	a.values.multiply(out, a.scores)
 }

@@ -12,7 +12,7 @@ type set struct {
 	name    string
 	usable  bool // on this processor
 	product product
-	paired  *product // optional: a faster product for weights, which are worth preparing
+	linear  product // optional: a faster one for weights, which are worth preparing
 	dot     func(a, b []float32) float32
 	gelu    func(x []float32)
 	softmax func(x []float32)

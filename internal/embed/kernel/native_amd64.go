@@ -16,7 +16,7 @@ func native() []*set {
 var avx2 = &set{
 	name:    "AVX2",
 	usable:  cpu.X86.HasAVX2 && cpu.X86.HasFMA,
-	product: product{rows: 6, cols: 16, terms: 4, run: productAVX2},
+	product: product{rows: 6, cols: 16, terms: 8, run: productAVX2},
 	dot:     dotAVX2,
 	gelu:    geluAVX2,
 	softmax: softmaxAVX2,
@@ -26,7 +26,7 @@ var avx2 = &set{
 var avx512 = &set{
 	name:    "AVX-512",
 	usable:  cpu.X86.HasAVX512F,
-	product: product{rows: 12, cols: 32, terms: 4, run: productAVX512},
+	product: product{rows: 12, cols: 32, terms: 8, run: productAVX512},
 	dot:     dotAVX512,
 	gelu:    geluAVX512,
 	softmax: softmaxAVX512,
@@ -36,7 +36,7 @@ var avx512 = &set{
 func pairedAVX2() *set {
 	s := *avx2
 	s.name = "AVX2, paired"
-	s.paired = &product{rows: 4, cols: 16, terms: 8, run: pairedProductAVX2}
+	s.linear = product{rows: 4, cols: 16, terms: 32, run: pairedProductAVX2, excess: pairedExcessAVX2}
 	return &s
 }
 

@@ -38,7 +38,8 @@ type machine interface {
 	advance(dst, by reg)
 	advanceBytes(dst reg, n int)
 	countDown(counter reg, step int, label string) // subtracts, and jumps if the counter is still above 0
-	prefetch(address reg)
+	prefetch(address mem)                          // into the first-level cache
+	prefetchLater(address reg)                     // into the second
 	leave()
 
 	load(dst vec, src mem)

@@ -23,6 +23,7 @@ func generate() map[string][]byte {
 	avx2.rowKernels()
 	avx2.product(6, 2)
 	avx2.pairedProduct()
+	avx2.pairedExcess()
 
 	avx512 := program{amd64, x86{amd64, 16}, "AVX512"}
 	avx512.rowKernels()

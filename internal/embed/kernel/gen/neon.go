@@ -30,7 +30,8 @@ func (n neon) loadAddress(dst reg, symbol string) { n.emit("MOVD $%s, R%d", symb
 func (n neon) move(dst, src reg)                  { n.emit("MOVD R%d, R%d", src, dst) }
 func (n neon) advance(dst, by reg)                { n.emit("ADD R%d, R%d", by, dst) }
 func (n neon) advanceBytes(dst reg, bytes int)    { n.emit("ADD $%d, R%d", bytes, dst) }
-func (n neon) prefetch(address reg)               { n.emit("PRFM (R%d), PLDL2KEEP", address) }
+func (n neon) prefetch(address mem)               { n.emit("PRFM %d(R%d), PLDL1KEEP", address.offset, address.base) }
+func (n neon) prefetchLater(address reg)          { n.emit("PRFM (R%d), PLDL2KEEP", address) }
 func (n neon) leave()                             { n.emit("RET") }
 
 func (n neon) countDown(counter reg, step int, label string) {

@@ -1,5 +1,7 @@
 package main
 
+const cacheLine = 64 // bytes
+
 // General registers of a product.
 const (
 	outRow reg = iota
@@ -18,11 +20,12 @@ const (
 type tile struct {
 	program
 	rows, vectors int
+	pointers      reg // the first of those that address its input rows
 }
 
 func (t tile) sum(row, column int) vec { return vec(row*t.vectors + column) }
 func (t tile) spare(i int) vec         { return vec(t.rows*t.vectors + i) }
-func (t tile) pointer(row int) reg     { return firstPointer + reg(row/t.rowsPerPointer()) }
+func (t tile) pointer(row int) reg     { return t.pointers + reg(row/t.rowsPerPointer()) }
 
 // input addresses the k-th value of one of the tile's input rows.
 func (t tile) input(row, k int) mem {
@@ -48,16 +51,16 @@ func (t tile) step(k int) {
 	}
 }
 
-// pairedStep adds terms k and k+1 with one multiplication: (a0+b1)(a1+b0) is a0*b0 + a1*b1, plus a0*a1 and
+// pairedStep adds terms k0 and k1 with one multiplication: (a0+b1)(a1+b0) is a0*b0 + a1*b1, plus a0*a1 and
 // b0*b1, which the caller takes away.
-func (t tile) pairedStep(k int) {
-	t.loadPanel(0, k)
-	t.loadPanel(t.vectors, k+1)
+func (t tile) pairedStep(k0, k1 int) {
+	t.loadPanel(0, k0)
+	t.loadPanel(t.vectors, k1)
 	a0 := t.spare(2 * t.vectors)
 	a1, left, right := a0+1, a0+2, a0+3
 	for row := range t.rows {
-		t.broadcast(a0, t.input(row, k))
-		t.broadcast(a1, t.input(row, k+1))
+		t.broadcast(a0, t.input(row, k0))
+		t.broadcast(a1, t.input(row, k1))
 		for column := range t.vectors {
 			t.apply(add, left, a0, t.spare(t.vectors+column))
 			t.apply(add, right, a1, t.spare(column))
@@ -82,8 +85,9 @@ var productSignature = signature{
 	ints:   []string{"rows", "outStride", "startStride", "inStride", "aheadStep"},
 }
 
-// eachTile walks down the output a tile at a time. The body adds so many terms; finish comes before the store.
-func (t tile) eachTile(terms int, body, finish func()) {
+// eachTile walks down the output a tile at a time. It calls prepare, then a body that adds so many terms until
+// the panel is used up, then finish.
+func (t tile) eachTile(terms int, prepare, body, finish func()) {
 	t.loadWord(outRow, t.argument("out_base"))
 	t.loadWord(startRow, t.argument("start_base"))
 	t.loadWord(inRow, t.argument("in_base"))
@@ -92,61 +96,118 @@ func (t tile) eachTile(terms int, body, finish func()) {
 	t.loadWord(aheadStep, t.argument("aheadStep"))
 	t.loop(rowsLeft, "rows", t.rows, func() {
 		t.eachSum(startRow, "startStride", t.load)
-		for row := range t.rows {
-			if row%t.rowsPerPointer() == 0 {
-				t.move(t.pointer(row), inRow)
-			}
-			t.advance(inRow, inStride)
-		}
+		t.prefetchNextOutput()
+		t.point(inRow)
+		prepare()
 		t.loadWord(panel, t.argument("panel_base"))
 		values := terms * t.vectors * t.lanes()
 		t.loop(counter, "panel_len", values, func() {
-			t.prefetch(ahead)
-			t.advance(ahead, aheadStep)
 			body()
 			t.advanceBytes(panel, 4*values)
-			for pointer := firstPointer; pointer <= t.pointer(t.rows-1); pointer++ {
-				t.advanceBytes(pointer, 4*terms)
-			}
+			t.advancePointers(terms)
 		})
 		finish()
 		t.eachSum(outRow, "outStride", func(sum vec, place mem) { t.store(place, sum) })
 	})
 }
 
+// point aims the tile's pointers at the input rows from first on, and leaves first below them.
+func (t tile) point(first reg) {
+	for row := range t.rows {
+		if row%t.rowsPerPointer() == 0 {
+			t.move(t.pointer(row), first)
+		}
+		t.advance(first, inStride)
+	}
+}
+
+func (t tile) advancePointers(terms int) {
+	for pointer := t.pointer(0); pointer <= t.pointer(t.rows-1); pointer++ {
+		t.advanceBytes(pointer, 4*terms)
+	}
+}
+
+func (t tile) prefetchNextOutput() {
+	const row = panel // free between tiles
+	t.move(row, outRow)
+	t.loadWord(counter, t.argument("outStride"))
+	for i := 1; i < 2*t.rows; i++ {
+		t.advance(row, counter)
+		for offset := 0; i >= t.rows && offset < 4*t.vectors*t.lanes(); offset += cacheLine {
+			t.prefetch(at(row, offset))
+		}
+	}
+}
+
+// prefetchNextPanel is due once in every 8 terms.
+func (t tile) prefetchNextPanel() {
+	t.prefetchLater(ahead)
+	t.advance(ahead, aheadStep)
+}
+
 func (p program) product(rows, vectors int) {
-	const terms = 4
-	t := tile{p, rows, vectors}
-	p.function("product", productSignature, func() {
-		t.eachTile(terms, func() {
-			for k := range terms {
-				t.step(k)
+	const terms = 8
+	t := tile{p, rows, vectors, firstPointer}
+	body := func() {
+		t.prefetchNextPanel()
+		for k := range terms {
+			t.step(k)
+		}
+	}
+	p.function("product", productSignature, func() { t.eachTile(terms, func() {}, body, func() {}) })
+}
+
+// pairedProduct pairs, of every four vectors of terms, the first with the second. That keeps adders and
+// multipliers about equally busy. It uses up its input so fast that it must prefetch the next tile's.
+func (p program) pairedProduct() {
+	lanes := p.lanes()
+	t := tile{p, 4, 2, firstPointer}
+	next := tile{p, t.rows, t.vectors, t.pointer(t.rows-1) + 1}
+	excess := next.pointer(t.rows-1) + 1
+
+	prepare := func() {
+		p.move(counter, inRow)
+		next.point(counter)
+	}
+	body := func() {
+		for k := range lanes {
+			if k%2 == 0 {
+				t.prefetchNextPanel()
 			}
-		}, func() {})
+			p.prefetch(next.input(k%t.rows, k/t.rows*cacheLine/4))
+			t.pairedStep(k, lanes+k)
+			t.step(2*lanes + k)
+			t.step(3*lanes + k)
+		}
+		next.advancePointers(4 * lanes)
+	}
+	finish := func() {
+		for row := range t.rows {
+			p.broadcast(t.spare(0), at(excess, 4*row))
+			for column := range t.vectors {
+				p.apply(sub, t.sum(row, column), t.sum(row, column), t.spare(0))
+			}
+		}
+		p.advanceBytes(excess, 4*t.rows)
+	}
+	p.function("pairedProduct", productSignature, func() {
+		p.loadWord(excess, p.argument("excess_base"))
+		t.eachTile(4*lanes, prepare, body, finish)
 	})
 }
 
-// pairedProduct pairs the first two of every four terms, which keeps adders and multipliers equally busy.
-func (p program) pairedProduct() {
-	const terms = 8
-	t := tile{p, 4, 2}
-	excess := t.pointer(t.rows-1) + 1
-	p.function("pairedProduct", productSignature, func() {
-		p.loadWord(excess, p.argument("excess_base"))
-		t.eachTile(terms, func() {
-			for k := 0; k < terms; k += 4 {
-				t.pairedStep(k)
-				t.step(k + 2)
-				t.step(k + 3)
-			}
-		}, func() {
-			for row := range t.rows {
-				p.broadcast(t.spare(0), at(excess, 4*row))
-				for column := range t.vectors {
-					p.apply(sub, t.sum(row, column), t.sum(row, column), t.spare(0))
-				}
-			}
-			p.advanceBytes(excess, 4*t.rows)
+// pairedExcess sums the products of the values that pairedProduct pairs.
+func (p program) pairedExcess() {
+	const a, b vec = 0, 1
+	names := []string{"x"}
+	p.function("pairedExcess", signature{slices: names, returns: true}, func() {
+		sum := p.constant(2, 0)[0]
+		p.sweep(4, names, func(in []reg) {
+			p.load(a, at(in[0], 0))
+			p.load(b, at(in[0], 4*p.lanes()))
+			p.accumulate(sum, a, b)
 		})
+		p.reduce(add, sum, a)
+		p.storeResult(p.argument("ret"), sum)
 	})
 }

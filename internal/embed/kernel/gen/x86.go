@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // x86 is AVX2 with FMA when it has 8 lanes, and AVX-512F when it has 16.
 type x86 struct {
@@ -9,7 +12,7 @@ type x86 struct {
 }
 
 var (
-	x86Registers = [...]string{"AX", "BX", "CX", "DX", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14"}
+	x86Registers = strings.Fields("AX BX CX DX SI DI R8 R9 R10 R11 R12 R13 R14 R15")
 	x86Ops       = map[op]string{
 		add: "VADDPS", sub: "VSUBPS", mul: "VMULPS", div: "VDIVPS",
 		maximum: "VMAXPS", minimum: "VMINPS", addBits: "VPADDD",
@@ -54,7 +57,8 @@ func (x x86) loadAddress(dst reg, symbol string) { x.instruction("LEAQ", symbol,
 func (x x86) move(dst, src reg)                  { x.instruction("MOVQ", src, dst) }
 func (x x86) advance(dst, by reg)                { x.instruction("ADDQ", by, dst) }
 func (x x86) advanceBytes(dst reg, n int)        { x.instruction("ADDQ", n, dst) }
-func (x x86) prefetch(address reg)               { x.instruction("PREFETCHT1", at(address, 0)) }
+func (x x86) prefetch(address mem)               { x.instruction("PREFETCHT0", address) }
+func (x x86) prefetchLater(address reg)          { x.instruction("PREFETCHT1", at(address, 0)) }
 
 func (x x86) countDown(counter reg, step int, label string) {
 	x.instruction("SUBQ", step, counter)
