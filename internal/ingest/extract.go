@@ -1,0 +1,168 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/bide/bide/internal/chunk"
+	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/internal/embed"
+	"github.com/bide/bide/internal/extract"
+	"github.com/bide/bide/internal/search"
+	"github.com/bide/bide/internal/store"
+)
+
+const (
+	extractTries = 4
+	// sliceSize is how many chunks one transaction saves, so that it holds up no other for long.
+	sliceSize = 128
+)
+
+// An extractJob reads a file from a page on, for as long as its budget lasts.
+type extractJob struct {
+	run
+	Page int `json:"page"` // 0 for the start
+	Step int `json:"step"` // how many came before
+}
+
+func (extractJob) Kind() string { return "extract" }
+
+func (j extractJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: extractQueue, Priority: priority(j.Step)}
+}
+
+// A part is what one extraction job has read.
+type part struct {
+	extract.Result
+	chunks []document.Chunk
+	took   time.Duration
+}
+
+func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
+	rec, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+		if tx.Work.Extracted || tx.Work.NextPage != job.Page {
+			return errStale
+		}
+		if try > extractTries {
+			return crashed("Reading", extractTries)
+		}
+		if tx.Status == document.Uploaded {
+			tx.Status, tx.Stage, tx.UpdatedAt = document.Processing, document.Extracting, store.Now()
+		}
+		tx.Work.Turn++
+		return tx.DropChunks(tx.ChunkCount) // any that an interrupted try has left
+	})
+	if err != nil {
+		return err
+	}
+	p, err := e.readPart(ctx, &rec)
+	if err != nil {
+		return err
+	}
+	return e.savePart(ctx, job, &rec, p)
+}
+
+func (e *Engine) readPart(ctx context.Context, rec *store.Record) (p part, err error) {
+	path, release, err := e.files.Fetch(ctx, rec.ID)
+	if errors.Is(err, fs.ErrNotExist) {
+		// A store that is starting up may not know its files yet.
+		return p, e.putOff(ctx, runOf(rec), "the file store, which cannot find the file", 2*e.timing.backoff,
+			document.Fail(document.Crashed, fileMissing))
+	} else if err != nil {
+		e.noteWait(ctx, runOf(rec), "the file store")
+		return p, err
+	}
+	defer release()
+
+	start := time.Now()
+	p.Result, err = e.config.Extractor.Extract(ctx, extract.Request{
+		Path: path, Filename: rec.Filename, FirstPage: rec.Work.NextPage, Budget: e.timing.extractBudget})
+	if err != nil {
+		if _, final := errors.AsType[*document.Failure](err); !final && ctx.Err() == nil {
+			e.noteAttempt(ctx, rec.ID)
+		}
+		return p, err
+	}
+	p.took = time.Since(start)
+
+	count, limit := embed.EstimateTokens, embed.DefaultMaxTokens
+	if model := e.awaitModel(ctx, runOf(rec)); model != nil {
+		count, limit = model.Tokens, model.MaxTokens()
+	}
+	start = time.Now()
+	p.chunks = chunk.Split(p.Blocks, count, limit)
+	p.Blocks = nil
+	p.took += time.Since(start)
+	return p, nil
+}
+
+// savePart stores the chunks a slice at a time. They count once the last slice has been committed.
+func (e *Engine) savePart(ctx context.Context, job extractJob, rec *store.Record, p part) error {
+	start := time.Now()
+	for first := 0; ; first += sliceSize {
+		slice := p.chunks[first:min(first+sliceSize, len(p.chunks))]
+		last := first+len(slice) == len(p.chunks)
+		words := make([]string, len(slice))
+		for i, c := range slice {
+			words[i] = search.Words(c.Content)
+		}
+		_, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+			if tx.Work.Turn != rec.Work.Turn {
+				return errStale // we were taken for dead, and another worker has the job
+			}
+			for i, c := range slice {
+				if err := tx.AddChunk(tx.ChunkCount+first+i, c, words[i]); err != nil {
+					return err
+				}
+			}
+			if last {
+				tx.Work.Extracting += p.took + time.Since(start)
+				return e.closePart(tx, job, p)
+			}
+			if p.NextPage == 0 {
+				tx.Stage = document.Chunking
+			}
+			return nil
+		})
+		if err != nil || last {
+			return err
+		}
+	}
+}
+
+// closePart counts a part's chunks in, and queues what follows from them.
+func (e *Engine) closePart(tx *store.Tx, job extractJob, p part) error {
+	var next []river.JobArgs
+	end := tx.ChunkCount + len(p.chunks)
+	for first := tx.ChunkCount; first < end; first += batchSize {
+		if err := tx.OpenBatch(first); err != nil {
+			return err
+		}
+		next = append(next, embedJob{run: job.run, First: first, End: min(first+batchSize, end)})
+	}
+	tx.Type, tx.PageCount, tx.ChunkCount = p.Type, p.Pages, end
+	tx.Work.NextPage = p.NextPage
+	tx.Work.Skipped = append(tx.Work.Skipped, p.Skipped...)
+	tx.Warn(p.Warnings...)
+
+	if p.NextPage != 0 {
+		next = append(next, extractJob{run: job.run, Page: p.NextPage, Step: job.Step + 1})
+	} else {
+		warnings, err := extract.Verdict(tx.ChunkCount > 0, tx.Work.Skipped)
+		if failure, ok := errors.AsType[*document.Failure](err); ok {
+			return fail(tx, failure)
+		} else if err != nil {
+			return err
+		}
+		tx.Warn(warnings...)
+		tx.Work.Extracted, tx.Stage = true, document.Embedding
+	}
+	if err := tx.Enqueue(next...); err != nil {
+		return err
+	}
+	return e.advance(tx)
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/riverqueue/river/riverdriver"
+)
+
+// A Backend is what differs from one database to another. Its schema is up to date: see [Migrate].
+type Backend interface {
+	Index
+
+	Reader() *sql.DB
+	Writer() *sql.DB
+	Driver() riverdriver.Driver[*sql.Tx]
+
+	// ForUpdate is the clause, if one is needed, that makes a SELECT lock its rows.
+	ForUpdate() string
+	// Ago is an SQL expression for the database's time less d, in the form that River stores.
+	Ago(d time.Duration) string
+	// Explain turns an outage or a full disk into a refusal, and returns other errors as they are.
+	Explain(err error) error
+	// Sync returns once all commits so far would survive a power cut.
+	Sync() error
+
+	// Broadcast tells the other replicas of c if tx commits.
+	Broadcast(ctx context.Context, tx *sql.Tx, c Change) error
+	// Listen passes on what others broadcast, until ctx ends. After any gap it reports Change.All.
+	Listen(ctx context.Context, changed func(Change))
+
+	Close() error
+}
+
+// An Index finds chunks by their words or their vectors. Deleting a chunk's row deletes its entries.
+// Words are plain tokens with spaces between them; the index adds English stemming. An empty
+// collection means all of them, and hits come best first.
+type Index interface {
+	AddWords(ctx context.Context, tx *sql.Tx, collection string, chunk int64, words string) error
+	// Frequency counts the chunks that have the term, up to limit.
+	Frequency(ctx context.Context, collection, term string, limit int) (int, error)
+	// Rank scores by BM25 the chunks that have any of the terms. It reads at most effort of them.
+	Rank(ctx context.Context, collection string, terms []string, effort, limit int) ([]Hit, error)
+	// Phrase finds chunks that have the words next to each other, in no particular order.
+	Phrase(ctx context.Context, collection, words string, limit int) ([]Hit, error)
+
+	// PrepareVectors is called outside any transaction before vectors of that size are added.
+	PrepareVectors(ctx context.Context, size int) error
+	// AddVector replaces any vector that the chunk has.
+	AddVector(ctx context.Context, tx *sql.Tx, collection string, chunk int64, v Vector) error
+	// Nearest scores by cosine the chunks with vectors of the query's model and size.
+	Nearest(ctx context.Context, collection string, query Vector, limit int) ([]Hit, error)
+	// Forget is told of chunks whose deletion has been committed. Their ids are never used again.
+	Forget(chunks []int64)
+}
+
+// A Vector has unit length, and may be compared only with others from the same model.
+type Vector struct {
+	Model  string
+	Values []float32
+}
+
+// A Hit is a chunk that matched. A higher score is better.
+type Hit struct {
+	Chunk int64
+	Score float64
+}
+
+// QueryHits runs a query whose rows are a chunk's id and its score.
+func QueryHits(ctx context.Context, db Querier, query string, args ...any) ([]Hit, error) {
+	c := conn{ctx: ctx, db: db, explain: func(err error) error { return err }}
+	return collect(c.rows(query, args...), func(h *Hit) []any { return []any{&h.Chunk, &h.Score} })
+}

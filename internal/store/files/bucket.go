@@ -1,0 +1,96 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"gocloud.dev/blob"
+	_ "gocloud.dev/blob/s3blob" // s3:// URLs
+	"gocloud.dev/gcerrors"
+
+	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/internal/store"
+)
+
+type bucket struct {
+	*blob.Bucket
+	spool string
+}
+
+func openBucket(ctx context.Context, url, spool string) (Store, error) {
+	if err := os.MkdirAll(spool, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the folder for uploads: %w", err)
+	}
+	b, err := blob.OpenBucket(ctx, url)
+	if err != nil {
+		return nil, fmt.Errorf("the blob URL: %w", err)
+	}
+	return bucket{b, spool}, nil
+}
+
+func (b bucket) SpoolDir() string { return b.spool }
+
+func (b bucket) Put(ctx context.Context, key, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return explain(b.Upload(ctx, key, file, &blob.WriterOptions{ContentType: "application/octet-stream"}))
+}
+
+func (b bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
+	r, err := b.NewReader(ctx, key, nil)
+	if gcerrors.Code(err) == gcerrors.NotFound {
+		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
+	} else if err != nil {
+		return nil, explain(err)
+	}
+	return r, nil
+}
+
+func (b bucket) Fetch(ctx context.Context, key string) (string, func(), error) {
+	r, err := b.Open(ctx, key)
+	if err != nil {
+		return "", nil, err
+	}
+	defer r.Close()
+	file, err := os.CreateTemp(b.spool, "")
+	if err != nil {
+		return "", nil, explain(err)
+	}
+	release := func() { os.Remove(file.Name()) }
+	_, err = io.Copy(file, r)
+	if err := errors.Join(err, file.Close()); err != nil {
+		release()
+		return "", nil, explain(err)
+	}
+	return file.Name(), release, nil
+}
+
+func (b bucket) Delete(ctx context.Context, key string) error {
+	if err := b.Bucket.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
+		return explain(err)
+	}
+	return nil
+}
+
+func (b bucket) Ping(ctx context.Context) error {
+	ok, err := b.IsAccessible(ctx)
+	if err == nil && !ok {
+		err = errors.New("the bucket does not exist")
+	}
+	return explain(err)
+}
+
+// explain takes any fault but a full disk for an outage: even a refused key is one, to a document.
+func explain(err error) error {
+	if err = store.ExplainDisk(err); err == nil || document.Refused(err, document.DiskFull) {
+		return err
+	}
+	return unavailable(err)
+}

@@ -1,0 +1,54 @@
+// Package files keeps the uploaded files, in a folder or in an S3 bucket.
+package files
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+)
+
+// A Store keeps files under keys that are safe as file names. A missing file is [io/fs.ErrNotExist];
+// an outage or a full disk is a refusal.
+type Store interface {
+	// SpoolDir is the folder in which to write what will be passed to Put.
+	SpoolDir() string
+	// Put stores the file at path durably, and may move it.
+	Put(ctx context.Context, key, path string) error
+	Open(ctx context.Context, key string) (io.ReadSeekCloser, error)
+	// Fetch returns a path at which the file can be read until release is called.
+	Fetch(ctx context.Context, key string) (path string, release func(), err error)
+	// Delete succeeds if there is no such file.
+	Delete(ctx context.Context, key string) error
+	Ping(ctx context.Context) error
+	Close() error
+}
+
+// Open opens the store at location: a folder's path, a file:// URL or an s3:// URL, or "" for the
+// usual place in dataDir.
+func Open(ctx context.Context, location, dataDir string) (Store, error) {
+	if location == "" {
+		return openFolder(filepath.Join(dataDir, "files"))
+	}
+	if !strings.Contains(location, "://") {
+		return openFolder(location)
+	}
+	switch u, err := url.Parse(location); {
+	case err != nil:
+		return nil, fmt.Errorf("the blob URL: %w", err)
+	case u.Scheme == "s3":
+		return openBucket(ctx, location, filepath.Join(dataDir, spoolName))
+	case u.Scheme == "file" && u.Host == "":
+		path := u.Path
+		if filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" { // file:///C:/files
+			path = path[1:]
+		}
+		return openFolder(filepath.FromSlash(path))
+	default:
+		return nil, fmt.Errorf("the blob URL must be a folder, file:///a/folder or s3://bucket, not %s", u.Redacted())
+	}
+}
+
+const spoolName = "incoming"

@@ -1,0 +1,72 @@
+// Package store keeps documents, their chunks, the feed and the job queue in one SQL database, so
+// that they change together. The SQL here runs on every database; a [Backend] supplies the rest.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"sync"
+
+	"github.com/riverqueue/river"
+)
+
+// A Store is safe for concurrent use.
+type Store struct {
+	backend  Backend
+	id       string // tells this store's feed cursors from another's
+	onChange func(Change)
+	doorbell *doorbell
+	jobs     *river.Client[*sql.Tx] // only inserts
+
+	stopListening context.CancelFunc
+	listening     sync.WaitGroup
+}
+
+// A Change says what a commit, here or on another replica, made out of date.
+type Change struct {
+	Document string   `json:"document,omitempty"`
+	Stopped  bool     `json:"stopped,omitempty"` // work on Document should end now
+	Answer   string   `json:"answer,omitempty"`
+	Feed     bool     `json:"feed,omitempty"`
+	Queues   []string `json:"queues,omitempty"` // those with new jobs
+	All      bool     `json:"all,omitempty"`    // anything may have changed
+}
+
+// New returns a store on backend, which it closes on [Store.Close] or on an error. It calls
+// onChange, which must not block, at least once after each commit that a reader could notice.
+func New(ctx context.Context, backend Backend, onChange func(Change)) (_ *Store, err error) {
+	defer func() {
+		if err != nil {
+			backend.Close()
+		}
+	}()
+	s := &Store{backend: backend, onChange: onChange, doorbell: newDoorbell()}
+	if err := s.read(ctx).rows(`SELECT id FROM store`).scan(&s.id); err != nil {
+		return nil, err
+	}
+	s.jobs, err = river.NewClient(s.Driver(), &river.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, err
+	}
+	ctx, s.stopListening = context.WithCancel(context.WithoutCancel(ctx))
+	s.listening.Go(func() { backend.Listen(ctx, s.changed) })
+	return s, nil
+}
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.read(ctx).rows(`SELECT id FROM store`).scan(new(string))
+}
+
+// Close releases the database.
+func (s *Store) Close() error {
+	s.stopListening()
+	s.listening.Wait()
+	return s.backend.Close()
+}
+
+func (s *Store) changed(c Change) {
+	s.doorbell.ring(c.Queues)
+	s.onChange(c)
+}
