@@ -26,6 +26,9 @@ func (r *reader) readMarkdown(src source) error {
 		r.add(document.Block{Text: m[1]}) // Markdown would take it for a heading
 		text = text[len(m[0]):]
 	}
+	if nestsTooDeeply(text) {
+		return errTooDeep
+	}
 	markdown := goldmark.New(
 		goldmark.WithExtensions(extension.Table, extension.Strikethrough),
 		goldmark.WithRendererOptions(html.WithUnsafe(), renderer.WithNodeRenderers(util.Prioritized(inlineTags{}, 0))),
@@ -35,6 +38,20 @@ func (r *reader) readMarkdown(src source) error {
 		return err
 	}
 	return r.addHTML(page.String())
+}
+
+var openers = regexp.MustCompile(`^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t]))+`)
+
+// nestsTooDeeply looks for a line that opens a great many quotes or lists, on which the parser would
+// spend quadratic time before the nesting could be measured.
+func nestsTooDeeply(text string) bool {
+	const enough = 8 * maxNesting // bytes
+	for line := range strings.Lines(text) {
+		if len(line) > 2*enough && len(openers.FindString(line[:2*enough])) > enough {
+			return true
+		}
+	}
+	return false
 }
 
 var formattingTag = regexp.MustCompile(

@@ -80,6 +80,7 @@ func (w *officeWalker) walk(parent *node) {
 			for _, c := range n.children {
 				w.write(c.text)
 			}
+			w.walk(n) // in a diagram it holds paragraphs
 		case "tab", "ptab":
 			w.write(" ")
 		case "br", "cr":

@@ -18,7 +18,8 @@ import (
 // A pdfLine is a line of a page, as PDFium finds it.
 type pdfLine struct {
 	text  string
-	glyph // its first letter or digit
+	glyph         // its first letter or digit
+	foot  float64 // the depth at which it ends, which is lower if PDFium joined lines at a hyphen
 }
 
 // A glyph is where a character is drawn, in points, as if its line were upright.
@@ -46,7 +47,12 @@ func (p pdfPage) lines() ([]pdfLine, error) {
 	for text := range strings.SplitAfterSeq(all.Text, "\r\n") {
 		first := offset + utf16Len(text[:max(strings.IndexFunc(text, isAlphanumeric), 0)])
 		if mended := strings.TrimSpace(p.mendRightToLeft(chars, text, offset)); mended != "" {
-			lines = append(lines, pdfLine{plainLetters(mended), p.glyph(chars, first)})
+			line := pdfLine{text: plainLetters(mended), glyph: p.glyph(chars, first)}
+			line.foot = line.depth
+			if i := strings.LastIndex(text, lineEndHyphen); i >= 0 {
+				line.foot = p.glyph(chars, offset+utf16Len(text[:i])+1).depth
+			}
+			lines = append(lines, line)
 		}
 		offset += utf16Len(text)
 	}
@@ -117,7 +123,7 @@ func typical(lines []pdfLine) (size, leading float64) {
 			size = s
 		}
 		if i > 0 && line.size > 0 {
-			l := math.Round((line.depth-lines[i-1].depth)/line.size*10) / 10
+			l := math.Round((line.depth-lines[i-1].foot)/line.size*10) / 10
 			if leadings[l]++; l >= 1 && l <= 2.5 && leadings[l] > leadings[leading] {
 				leading = l
 			}
@@ -135,8 +141,7 @@ func continues(line, next pdfLine, leading float64) bool {
 	if last := lastRune(line.text); unicode.IsLower(firstRune(next.text)) && (unicode.IsLetter(last) || last == ',') {
 		return true // even from the foot of one column to the top of the next
 	}
-	// Each hyphen that PDFium took in hides a line.
-	gap := next.depth - line.depth - float64(strings.Count(line.text, lineEndHyphen))*leading*size
+	gap := next.depth - line.foot
 	return gap > -size && gap < 1.25*leading*size
 }
 

@@ -64,14 +64,16 @@ func (t *table) addRichRow(cells [][]document.Block) {
 	t.addRow(texts)
 }
 
-// end adds the rows held back. The heads are the first row that fills over half of the columns.
+// end adds the rows held back, and chooses the heads among them.
 func (t *table) end() {
-	widest := 0
+	var fullest []string
 	for _, cells := range t.first {
-		widest = max(widest, filled(cells))
+		if filled(cells) > filled(fullest) {
+			fullest = cells
+		}
 	}
 	for _, cells := range t.first {
-		if t.emit(cells); t.columns == "" && widest > 1 && 2*filled(cells) > widest {
+		if t.emit(cells); t.columns == "" && canHead(cells, fullest) {
 			heads := rowText(cells)
 			t.columns = strings.ToValidUTF8(heads[:min(len(heads), maxColumnsBytes)], "")
 		}
@@ -80,11 +82,26 @@ func (t *table) end() {
 	t.first = nil
 }
 
+// canHead tells column heads, which may have gaps but span the table, from a title or a note such
+// as "Exported:, today", which keeps to the left.
+func canHead(cells, fullest []string) bool {
+	n, most := filled(cells), filled(fullest)
+	return most > 1 && 2*n > most && (4*n >= 3*most || reach(cells) >= reach(fullest))
+}
+
+// reach is the number of cells up to the last that is filled.
+func reach(cells []string) int {
+	for len(cells) > 0 && cells[len(cells)-1] == "" {
+		cells = cells[:len(cells)-1]
+	}
+	return len(cells)
+}
+
 func (t *table) emit(cells []string) {
 	t.r.add(document.Block{Text: rowText(cells), Row: true, Columns: t.columns})
 }
 
-func rowText(cells []string) string { return strings.TrimRight(strings.Join(cells, "\t"), "\t") }
+func rowText(cells []string) string { return strings.Join(cells[:reach(cells)], "\t") }
 
 func filled(cells []string) (n int) {
 	for _, cell := range cells {

@@ -1,11 +1,13 @@
 package extract
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/bide/bide/internal/document"
 )
@@ -45,20 +47,32 @@ func (r *reader) loadText(src source) (string, error) {
 	return decode(data)
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+	// terminalCodes colour a saved log. Without their first byte they would stick to its words.
+	terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+)
 
 // decode accepts UTF-8, and UTF-16 with a byte order mark. Any other encoding would be a guess.
 func decode(data []byte) (string, error) {
 	text := lineEnds.Replace(string(withoutBOM(data)))
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return "", document.Fail(document.Unsupported,
-				"The text is in an unknown encoding: line %d is neither UTF-8 nor UTF-16 with a byte order "+
-					`mark. Save the file as UTF-8 (in Excel, as "CSV UTF-8").`, number)
+		number++
+		if !utf8.ValidString(line) {
+			return "", unknownEncoding(number, "is not valid UTF-8")
+		} else if strings.ContainsRune(line, 0) {
+			return "", unknownEncoding(number, "has a NUL byte, as in binary data or UTF-16 with no byte order mark")
 		}
 	}
-	return text, nil
+	return norm.NFC.String(terminalCodes.ReplaceAllString(text, "")), nil
+}
+
+func unknownEncoding(line int, fault string) error {
+	return document.Fail(document.Unsupported,
+		`The text is in an unknown encoding: line %d %s. Save the file as UTF-8 (in Excel, as "CSV UTF-8").`,
+		line, fault)
 }
 
 // withoutBOM returns data as UTF-8 if a byte order mark gives its encoding, and otherwise as it is.
