@@ -1,0 +1,133 @@
+import { channel } from "./browser.ts";
+import { PollError } from "./errors.ts";
+import { drain, type Group, type GroupOptions, makeGroup, type Snapshot } from "./group.ts";
+import { type Endpoint, endpoint, lookAtList } from "./http.ts";
+import { fingerprint, loop, nameOf } from "./loop.ts";
+import { sharing } from "./poll.ts";
+import { type Attempt, type Schedule, schedule } from "./schedule.ts";
+import type { Source } from "./source.ts";
+
+/** Keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow. */
+const maxBatch = 200;
+
+/** How long a job that another tab asked for is followed. Tabs ask again after every look. */
+const askedFor = 60_000;
+
+interface Body<T> {
+  items: Record<string, T>;
+  missing?: string[];
+}
+
+interface Member<T> {
+  report: (change: Snapshot<T>) => void;
+  /** Consulted for its verdict alone. */
+  limits: Schedule;
+  joined: number;
+  seen?: string;
+}
+
+export interface BatchOptions<T> extends Omit<GroupOptions<T>, "deadline" | "observe"> {
+  /** Says whether a job has ended, well or badly. */
+  until: (job: T) => boolean;
+  /** Called after each look. */
+  observe?: (attempt: Attempt) => void;
+}
+
+/**
+ * Returns a group that follows any number of jobs, for all tabs, with one request at a time. Its
+ * keys are the ids. The defaults are those of `poll`, and the limits apply to each job by itself.
+ */
+export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): Group<T> {
+  const members = new Map<string, Member<T>>();
+  let shared: ReturnType<typeof run> | undefined;
+
+  /** The loop, which runs while there are members. */
+  function run() {
+    const stop = new AbortController();
+    const others = new Map<string, number>(); // the jobs of other tabs, and when they last asked
+    let next = 0;
+
+    // Past maxBatch, a look is held on the oldest jobs, and then the rest are looked at in turn, unheld.
+    const source: Source<Body<T>> = (query) => {
+      const ids = [...new Set([...members.keys(), ...others.keys()])];
+      const first = next < ids.length ? next : 0;
+      next = first + maxBatch;
+      const place = endpoint(target, `ids=${ids.slice(first, next).sort().map(encodeURIComponent).join()}`);
+      return lookAtList(place, {
+        ...query,
+        version: query.version?.includes(`${place.url}"`) ? query.version : undefined, // if it is of these ids
+        hold: first ? Math.min(query.hold, 0) : query.hold,
+      });
+    };
+
+    function observe(attempt: Attempt, body?: Body<T>) {
+      const now = performance.now();
+      const jobs = new Map(Object.entries((!attempt.error && body?.items) || {}));
+      for (const [id, member] of members) {
+        const value = jobs.get(id);
+        const changed = value !== undefined && fingerprint({ value }) !== member.seen;
+        const error = body?.missing?.includes(id)
+          ? new PollError("permanent", new Error("no such job"))
+          : attempt.error;
+        const [, ending] = member.limits.next({ ...attempt, elapsed: now - member.joined, changed, error });
+        if (changed) {
+          member.seen = fingerprint({ value });
+          member.report({ value, done: options.until(value) });
+        }
+        if (ending) member.report({ error: ending });
+      }
+      for (const [id, time] of others) {
+        const value = jobs.get(id);
+        if (
+          (value !== undefined && options.until(value)) ||
+          body?.missing?.includes(id) ||
+          now - time > askedFor
+        )
+          others.delete(id);
+      }
+      announce?.([...members.keys()]);
+      options.observe?.(attempt);
+    }
+
+    // Giving up is for each member to decide.
+    const noLimits = { until: undefined, patience: 0, maxAttempts: 0, maxErrors: 0 };
+    const settings = sharing<Body<T>>(endpoint(target, "batch"), {
+      ...options,
+      ...noLimits,
+      observe,
+      signal: stop.signal,
+    });
+    const watcher = loop(source, settings, false);
+    const name = nameOf(settings, false);
+    const announce = channel<string[]>(name && `${name} ids`, stop.signal, (ids) => {
+      for (const id of ids) {
+        if (!others.has(id) && !members.has(id)) watcher.askAnew(true);
+        others.set(id, performance.now());
+      }
+    });
+
+    // A moment later, so that jobs that are added together are in the first look together.
+    queueMicrotask(() => {
+      void drain(watcher, ({ error }) => {
+        if (error && !stop.signal.aborted) for (const member of members.values()) member.report({ error });
+      });
+    });
+    return { watcher, announce, stop };
+  }
+
+  return makeGroup((id, report) => {
+    members.set(id, { report, limits: schedule(options, false), joined: performance.now() });
+    const { watcher, announce, stop } = (shared ??= run());
+    announce?.([id]);
+    watcher.askAnew();
+    return {
+      refresh: watcher.refresh,
+      return() {
+        members.delete(id);
+        if (members.size) return;
+        stop.abort();
+        shared = undefined;
+      },
+    };
+  });
+}

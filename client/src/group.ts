@@ -1,0 +1,143 @@
+import { PollError } from "./errors.ts";
+import type { Options } from "./loop.ts";
+import { open, type Target } from "./poll.ts";
+
+/** How the wait for one key stands. */
+export interface Snapshot<T> {
+  /** The latest value, once there is one. */
+  readonly value?: T;
+  /** The value is the last. */
+  readonly done?: boolean;
+  /** Why the wait ended without a result. */
+  readonly error?: PollError;
+}
+
+/** Waits for each key once, from when the first listener subscribes to it until the last one leaves. */
+export interface Group<T> {
+  /** Calls the listener with each new snapshot, until the function that it returns is called. */
+  subscribe: (key: string, listener: (now: Snapshot<T>) => void) => () => void;
+  /** The latest snapshot, which is the same object until something changes. */
+  get: (key: string) => Snapshot<T>;
+  /** Looks now, as a watcher's `refresh` does. A wait that has ended is taken up again. */
+  refresh: (key: string) => void;
+  /** Ends the wait, with the reason "stopped". The key can be subscribed to again at once. */
+  stop: (key: string) => void;
+  /** Stops every key. */
+  close: () => void;
+}
+
+export type GroupOptions<T> = Omit<Options<T>, "signal">;
+
+/** Begins the wait for a key. Each change is reported as the members of the snapshot that it sets. */
+export type Begin<T> = (key: string, report: (change: Snapshot<T>) => void) => Wait;
+
+interface Wait {
+  refresh: () => void;
+  return: () => unknown;
+}
+
+interface Entry<T> {
+  listeners: Set<(now: Snapshot<T>) => void>;
+  now: Snapshot<T>;
+  wait?: Wait;
+}
+
+const nothing = {};
+
+export function makeGroup<T>(begin: Begin<T>): Group<T> {
+  const entries = new Map<string, Entry<T>>();
+
+  // Listeners are called later, so one that throws or calls the group upsets nothing.
+  function tell({ listeners, now }: Entry<T>, listener: (now: Snapshot<T>) => void) {
+    queueMicrotask(() => {
+      if (listeners.has(listener)) listener(now);
+    });
+  }
+
+  function end(entry: Entry<T>) {
+    entry.wait?.return();
+    entry.wait = undefined;
+  }
+
+  function publish(entry: Entry<T>, change: Snapshot<T>) {
+    entry.now = { value: entry.now.value, ...change };
+    if (change.done || change.error) end(entry);
+    for (const listener of entry.listeners) tell(entry, listener);
+  }
+
+  function resume(key: string, entry: Entry<T>) {
+    const wait = (entry.wait = begin(key, (change) => {
+      if (entry.wait === wait) publish(entry, change);
+    }));
+  }
+
+  function stop(entry: Entry<T> | undefined) {
+    if (entry?.wait) publish(entry, { error: new PollError("stopped") });
+  }
+
+  return {
+    subscribe(key, onChange) {
+      const known = entries.get(key);
+      const entry =
+        known && known.now.error?.reason !== "stopped"
+          ? known
+          : { listeners: new Set<typeof onChange>(), now: nothing };
+      if (entry !== known) {
+        entries.set(key, entry);
+        resume(key, entry);
+      }
+      const listener = onChange.bind(undefined); // one function may subscribe twice
+      entry.listeners.add(listener);
+      if (entry.now !== nothing) tell(entry, listener);
+      return () => {
+        entry.listeners.delete(listener);
+        if (entry.listeners.size) return;
+        end(entry);
+        if (entries.get(key) === entry) entries.delete(key);
+      };
+    },
+    get: (key) => entries.get(key)?.now ?? nothing,
+    refresh(key) {
+      const entry = entries.get(key);
+      if (entry?.wait) {
+        entry.wait.refresh();
+      } else if (entry) {
+        resume(key, entry);
+        publish(entry, nothing);
+      }
+    },
+    stop(key) {
+      stop(entries.get(key));
+    },
+    close() {
+      entries.forEach(stop);
+    },
+  };
+}
+
+/** Returns a group that runs one loop for each key: a `poll`, or with `watching` a `watch`. */
+export function group<T>(
+  target: (key: string) => Target<T>,
+  options: GroupOptions<T> & { watching?: boolean } = {},
+): Group<T> {
+  return makeGroup((key, report) => {
+    const share = options.share && `${options.share} ${key}`;
+    const watcher = open(target(key), { ...options, share }, !!options.watching);
+    void drain(watcher, report);
+    return watcher;
+  });
+}
+
+/** Reports each value of a loop, and then its ending. */
+export async function drain<T>(
+  values: AsyncIterable<T>,
+  report: (change: Snapshot<T>) => void,
+): Promise<void> {
+  try {
+    for await (const value of values) report({ value });
+    report({ done: true });
+  } catch (error) {
+    // What a caller's own `until` or `observe` threw, it would throw again.
+    report({ error: error instanceof PollError ? error : new PollError("permanent", error) });
+  }
+}

@@ -1,0 +1,142 @@
+import { PollError } from "./errors.ts";
+import type { Policy } from "./policy.ts";
+
+const { min, max } = Math;
+
+/** Bounds the rate of looks whatever a source does, unless the interval is shorter still. */
+export const minGap = 100;
+
+/** A day. It keeps an absurd hint from ending all looks for good, and a timer from overflowing. */
+export const maxWait = 864e5;
+
+/** The most that jitter adds to a hint. A server that hands out return slots has spread its clients. */
+const hintJitter = 0.05;
+
+/** How long before the deadline a hold ends and the last look begins. */
+const lastLookLead = 250;
+
+/** The record of one look. */
+export interface Attempt {
+  /** From the start of the wait to the end of this look. */
+  elapsed: number;
+  /** How long the loop was paused since the look before. */
+  paused: number;
+  /** Of this look, time held included. */
+  latency: number;
+  /** As in the query. */
+  hold: number;
+  /** As in the reading. */
+  after: number;
+  /** As in the reading. */
+  held?: boolean;
+  /** As in the reading. */
+  refused?: boolean;
+  /** Set if the look failed. */
+  error?: unknown;
+  /** The look brought news. */
+  changed: boolean;
+  /** Looks made, this one included. */
+  n: number;
+  /** Failed looks in a row, refusals aside. */
+  errors: number;
+  /** What the pace asks for, before jitter and hints. */
+  gap: number;
+  /** Until the next look; 0 if there is none. */
+  wait: number;
+}
+
+export type Look = Omit<Attempt, "n" | "errors" | "gap" | "wait">;
+
+/** The arithmetic of one loop, with no clock or timer. It gives the same times as the Go library's. */
+export interface Schedule {
+  /** The gap when all is well. */
+  interval: number;
+  /** The hold to ask for in a look that begins at `elapsed`. */
+  hold(elapsed: number): number;
+  /** Completes the record of a look, and gives the reason to give up if there is one. */
+  next(look: Look): [Attempt, PollError | undefined];
+}
+
+/** `watching` chooses the defaults of watch over those of poll. `gap` is one to carry on from. */
+export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
+  const {
+    interval: ownPace = 0,
+    maxInterval = watching ? 30_000 : 10_000,
+    slow = watching ? 1000 : 0,
+    jitter = 0.1,
+    hold = 25_000,
+    deadline = 0,
+    patience = watching || deadline ? 0 : 300_000,
+    maxAttempts = 0,
+    maxErrors = watching ? 0 : 5,
+  } = policy;
+  const interval = ownPace > 0 ? ownPace : watching ? 10_000 : 2000;
+  const limit = max(interval, maxInterval);
+
+  let n = 0;
+  let errors = 0;
+  let quietSince = 0;
+  let spread = false; // a gap after a good look has been varied widely, and no look has failed since
+
+  function nextGap(troubled: boolean): number {
+    if (policy.ramp ? gap : troubled) return min(max(gap, interval) * 2, limit);
+    return min(max(policy.noRecover ? gap : slow > 0 ? gap / 2 : 0, interval), limit);
+  }
+
+  function nextWait(look: Look, after: number): number {
+    const floor = max(min(minGap, interval), between(after, 1, 1 + min(jitter, hintJitter)));
+    // A source that claims to hold but answers at once with nothing is not doing the waiting.
+    const sourceWaits = look.held && (look.changed || look.latency >= min(look.hold, 1000) / 2);
+    if (sourceWaits || (after && !ownPace)) return floor;
+
+    // The first gap and the one after a failure vary widely, since those are when a crowd is in step.
+    const share = min(jitter > 0 && !spread ? max(jitter, 0.5) : jitter, 1);
+    spread = !look.error;
+    const wait = max(floor, between(gap, 1 - share, min(1 + share, maxInterval > 0 ? limit / gap : 2)));
+    const lastLook = deadline - look.elapsed - lastLookLead;
+    return !ownPace && lastLook >= floor ? min(wait, lastLook) : wait;
+  }
+
+  function verdict({ error, elapsed }: Look, after: number): PollError | undefined {
+    if (error instanceof PollError) return error;
+    if (reached(errors, maxErrors)) return new PollError("too-many-errors", error);
+    if (
+      reached(n, maxAttempts) ||
+      reached(elapsed - quietSince, patience) ||
+      reached(elapsed + after, deadline)
+    ) {
+      return new PollError("still-running", error);
+    }
+  }
+
+  return {
+    interval,
+    hold: (elapsed) =>
+      hold > 0 ? min(hold, deadline ? max(deadline - elapsed - lastLookLead, 0) : hold) : -1,
+    next(look) {
+      const { error, refused, latency } = look;
+      const after = min(look.after || 0, maxWait);
+      if (error) spread = false;
+      if (!refused) errors = error ? errors + 1 : 0;
+      n++;
+
+      // A bare answer at the end of a full hold was held, whether or not it says so.
+      const held = look.held || reached(latency, look.hold * 0.9);
+      gap = nextGap(!!error || (!held && reached(latency, slow)));
+      const wait = nextWait(look, after);
+
+      quietSince = look.changed ? look.elapsed : quietSince + look.paused + (refused ? latency + wait : 0);
+      return [{ ...look, after, n, errors, gap, wait }, verdict(look, after)];
+    },
+  };
+}
+
+/** A limit of zero is none. */
+function reached(amount: number, limit: number): boolean {
+  return limit > 0 && amount >= limit;
+}
+
+/** Multiplies by a random factor from low to high, if there is such a range. */
+function between(time: number, low: number, high: number): number {
+  return high > low ? time * (low + Math.random() * (high - low)) : time;
+}

@@ -1,0 +1,37 @@
+/**
+ * A source looks once at whatever is being waited for. What it throws is taken to be passing, and
+ * the loop looks again, unless it is a `PollError`.
+ */
+export type Source<T> = (query: Query) => Promise<Reading<T>>;
+
+/** What a loop tells its source. A source may ignore all of it. */
+export interface Query {
+  /** That of the last reading. */
+  version: string | undefined;
+  /**
+   * How long the source may wait for news before it answers. Zero asks for an answer now, from a
+   * loop whose other looks may be held; a negative hold is from one that never is.
+   */
+  hold: number;
+  /** Aborts when the answer is no longer wanted. */
+  signal: AbortSignal;
+}
+
+/** What one look found. With no `value` member, there is nothing new. */
+export interface Reading<T> {
+  value?: T;
+  /** Opaque, and equal only for equal values. Without one, values are compared as JSON. */
+  version?: string;
+  /** Nothing will follow. */
+  done?: boolean;
+  /** The value is only what came after the query's version, as the page of a feed is. */
+  partial?: boolean;
+  /** The source does the waiting, so its latency is not slowness and the loop need not wait as well. */
+  held?: boolean;
+  /** The source's hint: do not look again sooner. */
+  after?: number;
+  /** The look failed. Returning an error, rather than throwing it, lets `after` go with it. */
+  error?: unknown;
+  /** The error is the other side pacing this one. It uses up neither `maxErrors` nor `patience`. */
+  refused?: boolean;
+}

@@ -1,0 +1,98 @@
+import { group, type Snapshot } from "bide";
+import { expect, test } from "vitest";
+import { pass, withFakeClock } from "./clock.ts";
+import { everySecond, recorded } from "./source.ts";
+
+withFakeClock();
+
+function listener() {
+  const heard: Snapshot<number>[] = [];
+  return Object.assign((now: Snapshot<number>) => heard.push(now), {
+    heard,
+    values: () => heard.map((s) => s.value),
+  });
+}
+
+test("subscribers to a key share a loop, which lasts until the last one leaves", async () => {
+  const { source, times } = recorded();
+  const jobs = group(() => source, everySecond);
+  const [early, late] = [listener(), listener()];
+  const leaveEarly = jobs.subscribe("a", early);
+  await pass(1500);
+  const leaveLate = jobs.subscribe("a", late);
+  await pass(1000);
+  leaveEarly();
+  await pass(1000);
+  leaveLate();
+  await pass(9000);
+
+  expect(early.values()).toEqual([1, 2, 3]);
+  expect(late.values()).toEqual([2, 3, 4]);
+  expect(times()).toEqual([0, 1000, 2000, 3000]);
+  expect(jobs.get("a")).toEqual({});
+});
+
+test("a snapshot is the same object until something changes", async () => {
+  const jobs = group(() => recorded(0, (n) => ({ value: Math.ceil(n / 2) })).source, everySecond);
+  const leave = jobs.subscribe("a", listener());
+  await pass(0);
+  const first = jobs.get("a");
+  await pass(1000);
+  expect(jobs.get("a")).toBe(first);
+  await pass(1000);
+  expect(jobs.get("a")).toEqual({ value: 2 });
+  leave();
+});
+
+test("a key that is stopped inside an update can be started again at once", async () => {
+  const { source } = recorded();
+  const jobs = group(() => source, everySecond);
+  const [old, fresh] = [listener(), listener()];
+  jobs.subscribe("a", (now) => {
+    old(now);
+    if (now.value !== 2 || now.error) return;
+    jobs.stop("a");
+    jobs.subscribe("a", fresh);
+  });
+  await pass(2500);
+  jobs.close();
+  await pass(9000);
+
+  expect(old.heard).toMatchObject([{ value: 1 }, { value: 2 }, { value: 2, error: { reason: "stopped" } }]);
+  expect(fresh.heard).toMatchObject([{ value: 3 }, { value: 4 }, { error: { reason: "stopped" } }]);
+});
+
+test("refresh takes up a wait that gave up", async () => {
+  const { source } = recorded(0, (n) => ({ value: n, done: n === 3 }));
+  const jobs = group(() => source, { ...everySecond, maxAttempts: 2 });
+  jobs.subscribe("a", listener());
+  await pass(9000);
+  expect(jobs.get("a")).toMatchObject({ value: 2, error: { reason: "still-running" } });
+  jobs.refresh("a");
+  expect(jobs.get("a")).toEqual({ value: 2 });
+  await pass(0);
+  expect(jobs.get("a")).toEqual({ value: 3, done: true });
+});
+
+test("a late subscriber to a finished job gets its result with no new look", async () => {
+  const { source, looks } = recorded(0, () => ({ value: 7, done: true }));
+  const jobs = group(() => source);
+  jobs.subscribe("a", listener());
+  await pass(0);
+  const late = listener();
+  jobs.subscribe("a", late);
+  await pass(0);
+  expect(late.heard).toEqual([{ value: 7, done: true }]);
+  expect(looks).toHaveLength(1);
+});
+
+test("a mistake in until ends the wait, and is shown", async () => {
+  const mistake = new TypeError("no such field");
+  const until = () => {
+    throw mistake;
+  };
+  const jobs = group(() => recorded().source, { until });
+  jobs.subscribe("a", listener());
+  await pass(0);
+  expect(jobs.get("a").error).toMatchObject({ reason: "permanent", cause: mistake });
+});

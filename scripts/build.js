@@ -1,0 +1,127 @@
+// Builds the npm package into client/dist, and the files that are committed: the page's bundle, the
+// example's copy of the client and the record of the client's API.
+//
+//   --package  builds only the npm package
+//   --check    changes no committed file, and fails if one is stale or the client is too large
+
+import { execFileSync } from "node:child_process";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, relative } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { gzipSync } from "node:zlib";
+import { buildSync } from "esbuild";
+import { minify } from "terser";
+import { describeAPI } from "./api.js";
+
+const sizeLimit = 5000; // bytes, minified and gzipped
+
+/** @typedef {Map<string, Buffer>} Files */
+
+/** @param {import("esbuild").BuildOptions} options @returns {Files} */
+function bundle(options) {
+  const { outputFiles } = buildSync({
+    bundle: true,
+    minify: true,
+    target: "es2022",
+    ...options,
+    write: false,
+  });
+  return new Map(outputFiles.map(({ path, contents }) => [relative(".", path), Buffer.from(contents)]));
+}
+
+/** @param {Files} files */
+function write(files) {
+  for (const [path, contents] of files) {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents);
+  }
+}
+
+async function buildPackage() {
+  rmSync("client/dist", { recursive: true, force: true });
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "client", "--noEmit", "false"], {
+    stdio: "inherit",
+  });
+  writeFileSync("client/dist/bide.min.js", await buildScript());
+  copyFileSync("LICENSE", "client/dist/LICENSE");
+}
+
+/** The client as a plain script that sets the global `bide`. Terser's output is the smaller by 3%. */
+async function buildScript() {
+  /** @type {unknown} */
+  const client = await import(pathToFileURL("client/dist/index.js").href);
+  const names = Object.keys(client ?? {}).join();
+  const contents = `import {${names}} from "./index.js"; globalThis.bide = {${names}};`;
+  const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" }, minify: false }).values();
+  const { code = "" } = await minify(String(script), {
+    ecma: 2020,
+    compress: { passes: 3, hoist_funs: true },
+  });
+  return code;
+}
+
+/** @returns {Files} */
+function buildPage() {
+  const licenses = ["preact", "@preact/signals", "@fontsource-variable/inter"].map(
+    (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
+  );
+  return new Map([
+    ...bundle({
+      entryPoints: { page: "web/src/main.tsx" },
+      outdir: "web/bundle/assets",
+      format: "esm",
+      banner: { js: "/*! Includes code under the terms in licenses.txt */" },
+    }),
+    ...bundle({
+      entryPoints: ["web/src/styles/page.css"],
+      outdir: "web/bundle/assets",
+      loader: { ".woff2": "file" },
+      assetNames: "[name]",
+    }),
+    ["web/bundle/index.html", readFileSync("web/src/index.html")],
+    ["web/bundle/assets/icon.svg", readFileSync("web/src/icon.svg")],
+    ["web/bundle/assets/licenses.txt", Buffer.from(licenses.join("\n\n"))],
+  ]);
+}
+
+/** @param {Files} files @returns {string[]} */
+function faultsOf(files) {
+  const faults = [...files]
+    .filter(([path, contents]) => !existsSync(path) || !contents.equals(readFileSync(path)))
+    .map(([path]) => `${path} is stale: run "npm run build", look over the change and commit it`);
+  for (const name of readdirSync("web/bundle/assets")) {
+    if (!files.has(`web/bundle/assets/${name}`))
+      faults.push(`web/bundle/assets/${name} is left over: delete it`);
+  }
+  const size = gzipSync(readFileSync("client/dist/bide.min.js"), { level: 9 }).length;
+  console.log(`The client is ${size} bytes minified and gzipped, of ${sizeLimit} allowed.`);
+  if (size > sizeLimit) faults.push("The client is too large.");
+  return faults;
+}
+
+const { values: flags } = parseArgs({
+  options: { package: { type: "boolean" }, check: { type: "boolean" } },
+});
+process.chdir(dirname(import.meta.dirname));
+await buildPackage();
+
+if (!flags.package) {
+  const committed = new Map([
+    ...buildPage(),
+    ["examples/newsfeed/page/bide.min.js", readFileSync("client/dist/bide.min.js")],
+    ["client/api.txt", Buffer.from(describeAPI(["client/dist/index.d.ts", "client/dist/react.d.ts"]))],
+  ]);
+  if (!flags.check) write(committed);
+  const faults = faultsOf(committed);
+  for (const fault of faults) console.error(fault);
+  if (faults.length > 0) process.exitCode = 1;
+}

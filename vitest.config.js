@@ -1,0 +1,26 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { bide: `${import.meta.dirname}/client/src/index.ts` } },
+  test: {
+    // Generous, since a loaded machine is slow and a test that passes does not wait for them.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    projects: [
+      {
+        extends: true,
+        test: { name: "unit", include: ["{client,web}/test/*.test.ts"], unstubGlobals: true },
+      },
+      {
+        extends: true,
+        test: {
+          name: "browser",
+          include: ["web/test/browser/*.test.ts"],
+          globalSetup: "web/test/browser/setup.ts",
+          fileParallelism: false,
+          expect: { poll: { timeout: 30_000 } },
+        },
+      },
+    ],
+  },
+});
