@@ -1,0 +1,129 @@
+import { computed, signal } from "@preact/signals";
+import { batch, type Reason } from "bide";
+import { request } from "../api.ts";
+import { type Doc, hasEnded } from "../shapes.ts";
+import { load, Monitor } from "./connection.ts";
+import { announcement } from "./notices.ts";
+import { collectionId } from "./route.ts";
+
+// What the page knows of documents. News comes by lists, the feed, the batch and replies, in any order.
+
+const known = new Map<string, Doc>();
+const deleted = new Set<string>();
+const loaded = new Set<string>(); // collections
+const revision = signal(0); // stands for the three above, which are too large to copy at each change
+
+/** The documents of the collection on show, newest first, once they have been loaded. */
+export const listed = computed(() => {
+  if (revision.value === 0 || !loaded.has(collectionId.value)) return undefined;
+  return oldestFirst([...known.values()].filter((doc) => doc.collection_id === collectionId.value)).reverse();
+});
+
+/** The documents whose wait gave up, and why. The server may well be working on them still. */
+export const stalled = signal<ReadonlyMap<string, Reason>>(new Map());
+
+const waits = new Map<string, () => void>();
+const monitor = new Monitor(() => {
+  for (const id of waits.keys()) jobs.refresh(id);
+});
+
+// Progress does not end a hold, so the hold is as short as we want the bars to be fresh.
+const jobs = batch<Doc>("documents/status", { until: hasEnded, hold: 1000, observe: monitor.observe });
+
+export function isInProgress(id: string): boolean {
+  return waits.has(id);
+}
+
+/** Takes in a state of a document, unless a later one is known, and waits for it if it has not ended. */
+export function remember(news: Doc): void {
+  const old = known.get(news.id);
+  if (deleted.has(news.id)) return;
+  const doc = old && Date.parse(old.updated_at) > Date.parse(news.updated_at) ? old : news;
+  known.set(doc.id, doc);
+  revision.value++;
+
+  if (!hasEnded(doc)) {
+    if (!waits.has(doc.id)) waitFor(doc.id);
+  } else if (waits.has(doc.id)) {
+    stopWaiting(doc.id);
+    // With many in progress, a word on each would drown all else.
+    if (waits.size < 5) {
+      announcement.value = `${doc.original_filename}: ${doc.status === "failed" ? "failed" : "completed"}`;
+    }
+  }
+}
+
+export function forget(id: string): void {
+  deleted.add(id);
+  known.delete(id);
+  stopWaiting(id);
+  revision.value++;
+}
+
+/** For when news may have been missed. */
+export function forgetAll(): void {
+  for (const id of waits.keys()) stopWaiting(id);
+  known.clear();
+  loaded.clear();
+  revision.value++;
+}
+
+export async function loadDocuments(collection: string): Promise<void> {
+  if (loaded.has(collection)) return;
+  const list = await load<Doc[]>(`documents/?collection_id=${encodeURIComponent(collection)}`);
+  oldestFirst(list).forEach(remember); // the batch favours those that joined it first
+  loaded.add(collection);
+  revision.value++;
+}
+
+export async function act(id: string, action: "cancel" | "retry"): Promise<void> {
+  remember(await request<Doc>("POST", `documents/${encodeURIComponent(id)}/${action}`));
+}
+
+export async function deleteDocument(id: string): Promise<void> {
+  await request("DELETE", `documents/${encodeURIComponent(id)}`);
+  forget(id);
+}
+
+/** Takes up again the waits that gave up, or those that did so for one reason. */
+export function keepWaiting(only?: Reason): void {
+  for (const [id, reason] of stalled.value) {
+    if (reason === (only ?? reason)) jobs.refresh(id);
+  }
+}
+
+function waitFor(id: string) {
+  const unsubscribe = jobs.subscribe(id, ({ value, done, error }) => {
+    setStalled(id, error?.reason);
+    if (error || !value) return;
+    if (done && Date.parse(value.updated_at) < Date.parse(known.get(id)?.updated_at ?? "")) {
+      jobs.refresh(id); // that was the end of an earlier attempt
+    } else {
+      remember(value);
+    }
+  });
+  waits.set(id, unsubscribe);
+}
+
+function stopWaiting(id: string) {
+  waits.get(id)?.();
+  waits.delete(id);
+  setStalled(id, undefined);
+}
+
+function setStalled(id: string, reason: Reason | undefined) {
+  if (stalled.value.get(id) !== reason) {
+    const all = new Map(stalled.value);
+    if (reason) all.set(id, reason);
+    else all.delete(id);
+    stalled.value = all;
+  }
+  if (stalled.value.size === waits.size) monitor.clear(); // the batch has nothing left to look for
+}
+
+function oldestFirst(docs: Doc[]): Doc[] {
+  return docs
+    .map((doc) => ({ doc, created: Date.parse(doc.created_at) }))
+    .sort((a, b) => a.created - b.created)
+    .map(({ doc }) => doc);
+}
