@@ -51,19 +51,28 @@ func load(ctx context.Context, opts Options) (*local, error) {
 		return nil, err
 	}
 	client.Progress = opts.Progress
-	weights := hub.File{Name: weightsFile}
+	wantSum := ""
 	if opts.Model == DefaultModel {
-		weights.SHA256 = defaultWeights
+		wantSum = defaultWeights
 	}
-	dir, err := client.Fetch(ctx, opts.Model, []hub.File{
-		{Name: configFile, Check: func(data []byte) error { _, err := bert.ParseConfig(data); return err }},
-		{Name: modulesFile}, {Name: poolingFile}, {Name: limitFile}, {Name: tokenizerConfigFile},
-		{Name: tokenizerFile}, weights,
-	})
+	dir, err := client.Fetch(ctx, opts.Model, hubFiles(wantSum))
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("%w, or give --model a folder that holds the model", err)
 	}
-	return folder(dir).open(opts.Model, weights.SHA256)
+	return folder(dir).open(opts.Model, wantSum)
+}
+
+// hubFiles lists what to download. The configuration is first, to spare the weights of a model that cannot run.
+func hubFiles(weightsSum string) []hub.File {
+	check := func(data []byte) error {
+		_, err := bert.ParseConfig(data)
+		return err
+	}
+	return []hub.File{
+		{Name: configFile, Check: check},
+		{Name: modulesFile}, {Name: poolingFile}, {Name: limitFile}, {Name: tokenizerConfigFile},
+		{Name: tokenizerFile}, {Name: weightsFile, SHA256: weightsSum},
+	}
 }

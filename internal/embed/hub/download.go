@@ -18,11 +18,16 @@ import (
 // stallTimeout is how long the hub may send nothing. A slow download may take as long as it needs.
 const stallTimeout = 30 * time.Second
 
+// incomplete ends the name of a file that is being written.
+const incomplete = ".incomplete"
+
 var errStalled = fmt.Errorf("nothing arrived for %v", stallTimeout)
 
 // revision returns the commit at the head of the model's main branch, or "main" if a mirror does not tell.
-func (c *Client) revision(ctx context.Context, model, file string) (revision string, err error) {
-	err = c.get(ctx, model, file, func(resp *http.Response, _ io.Reader) error {
+// A refusal is left for the download to report.
+func (c *Client) revision(ctx context.Context, model, file string) (string, error) {
+	revision := "main"
+	err := c.request(ctx, http.MethodHead, model, file, func(resp *http.Response, _ io.Reader) error {
 		for ; resp != nil; resp = resp.Request.Response { // back through the redirects
 			if commit := resp.Header.Get("X-Repo-Commit"); revisionPattern.MatchString(commit) {
 				revision = commit
@@ -30,11 +35,14 @@ func (c *Client) revision(ctx context.Context, model, file string) (revision str
 		}
 		return nil
 	})
-	return cmp.Or(revision, "main"), err
+	return revision, err
 }
 
 func (c *Client) download(ctx context.Context, model string, file File, path string) error {
-	return c.get(ctx, model, file.Name, func(resp *http.Response, body io.Reader) error {
+	return c.request(ctx, http.MethodGet, model, file.Name, func(resp *http.Response, body io.Reader) error {
+		if err := refusal(resp); err != nil {
+			return err
+		}
 		hash := sha256.New()
 		var done int64
 		body = io.TeeReader(body, writerFunc(func(p []byte) {
@@ -59,14 +67,16 @@ func (c *Client) download(ctx context.Context, model string, file File, path str
 	})
 }
 
-// get requests a file and hands a good response to use, with a body that fails if it stalls.
-func (c *Client) get(ctx context.Context, model, file string, use func(*http.Response, io.Reader) error) error {
+// request asks for a file and hands the response to use, with a body that fails if it stalls.
+func (c *Client) request(
+	ctx context.Context, method, model, file string, use func(*http.Response, io.Reader) error,
+) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
 	defer stall.Stop()
 
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Endpoint+"/"+model+"/resolve/main/"+file, nil)
+	req, err := http.NewRequestWithContext(ctx, method, c.Endpoint+"/"+model+"/resolve/main/"+file, nil)
 	if err != nil {
 		return fmt.Errorf("HF_ENDPOINT is not a URL: %w", err)
 	}
@@ -78,10 +88,8 @@ func (c *Client) get(ctx context.Context, model, file string, use func(*http.Res
 		return fmt.Errorf("the hub cannot be reached (%w): check the network, HTTPS_PROXY and HF_ENDPOINT", err)
 	}
 	defer resp.Body.Close()
-	if err = refusal(resp); err == nil {
-		err = use(resp, io.TeeReader(resp.Body, writerFunc(func([]byte) { stall.Reset(stallTimeout) })))
-	}
-	if err != nil {
+	body := io.TeeReader(resp.Body, writerFunc(func([]byte) { stall.Reset(stallTimeout) }))
+	if err := use(resp, body); err != nil {
 		return fmt.Errorf("download %s: %w", req.URL.Redacted(), err)
 	}
 	return nil
@@ -107,7 +115,8 @@ func save(path string, content io.Reader, check func(temporary string) error) er
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return fmt.Errorf("%w: set HF_HOME to a folder that can be written", err)
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".*.incomplete")
+	removeAbandoned(filepath.Dir(path))
+	f, err := os.CreateTemp(filepath.Dir(path), ".*"+incomplete)
 	if err != nil {
 		return fmt.Errorf("%w: set HF_HOME to a folder that can be written", err)
 	}
@@ -120,6 +129,17 @@ func save(path string, content io.Reader, check func(temporary string) error) er
 		return err
 	}
 	return os.Rename(f.Name(), path)
+}
+
+// removeAbandoned deletes what killed processes left half written. A live download would have stalled by now.
+func removeAbandoned(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && strings.HasSuffix(entry.Name(), incomplete) && time.Since(info.ModTime()) > 2*stallTimeout {
+			os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
 }
 
 // A writerFunc watches what is written to it.
