@@ -31,6 +31,9 @@ type Limiter struct {
 	// proxy, that would be the proxy.
 	Key func(*http.Request) string
 
+	// Observe, if set, is called for each refusal, which a Pacer inside the Limiter never sees.
+	Observe func(Event)
+
 	once       sync.Once
 	epoch      time.Time
 	seed       maphash.Seed
@@ -57,23 +60,27 @@ func (l *Limiter) Wrap(next http.Handler) http.Handler {
 	detail := fmt.Sprintf(
 		"One client may make %g requests a second. Try again after the time in Retry-After.", l.Rate)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodOptions {
-			if wait := l.take(key(r)); wait > 0 {
-				refusal := Problem{
-					Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: detail, RetryAfter: wait,
-				}
-				refusal.ServeHTTP(w, r)
-				return
-			}
+		var wait time.Duration
+		if r.Method != http.MethodOptions { // a browser would hide the refusal of a preflight
+			wait = l.take(key(r))
 		}
-		next.ServeHTTP(w, r)
+		if wait <= 0 {
+			next.ServeHTTP(w, r)
+			return
+		}
+		refusal := Problem{Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: detail, RetryAfter: wait}
+		refusal.ServeHTTP(w, r)
+		if l.Observe != nil {
+			l.Observe(Event{Request: r, Status: refusal.Status, Shed: true, Hint: wait})
+		}
 	})
 }
 
 func (l *Limiter) init() {
 	burst := cmp.Or(float64(max(l.Burst, 0)), math.Ceil(2*l.Rate))
-	l.gap = time.Duration(float64(time.Second) / l.Rate)
-	l.slack = time.Duration(burst-1) * l.gap
+	const year = float64(365 * 24 * time.Hour) // so that absurd settings cannot overflow
+	l.gap = time.Duration(min(float64(time.Second)/l.Rate, year))
+	l.slack = time.Duration(min((burst-1)*float64(l.gap), year))
 	l.epoch, l.seed, l.recent = time.Now(), maphash.MakeSeed(), map[uint64]time.Duration{}
 }
 

@@ -23,6 +23,9 @@ const (
 // out return times at just under that rate. What still does not fit gets 503 and a return time. It
 // keeps nothing for each client, and a handler that is slow but not full is left alone.
 //
+// Only GET and HEAD requests are measured or refused, and they are timed until their reply begins, so
+// uploads and downloads do not count as load.
+//
 // The zero Pacer is ready to use, and safe for concurrent use. Set its fields before the first call.
 type Pacer struct {
 	// Interval is how often clients should poll when there is room. The default is 2 s.
@@ -49,25 +52,26 @@ type Pacer struct {
 
 	mu       sync.Mutex
 	control  *pacing.Controller
+	cost     time.Duration // a running mean of the handlers' own time, each capped at a millisecond
 	held     int
 	draining bool
 }
 
-// An Event describes one request that passed through a [Pacer].
+// An Event describes one request that passed through a [Pacer], or that a [Limiter] refused.
 type Event struct {
 	Request *http.Request // as the handler saw it, so a wrapped ServeMux has set its Pattern
 	Status  int
-	Shed    bool          // the Pacer refused it
+	Shed    bool          // it was refused before it reached the handler
 	Latency time.Duration // without the time held
 	Held    time.Duration
-	Hint    time.Duration // the return time that the Pacer gave; zero if none
+	Hint    time.Duration // the return time that was booked for it; zero if none
 }
 
 // Load is the state of a [Pacer] at one moment.
 type Load struct {
-	Serving  int           // requests in the handlers, apart from those held
+	Serving  int           // polls that are neither answered nor held
 	Held     int           // requests waiting for news
-	Capacity float64       // requests a second that the crowd is being fitted to; zero when there is room
+	Capacity float64       // measured, in requests a second; zero when there is no overload
 	Hint     time.Duration // what a plain poll would be told now
 }
 
@@ -80,13 +84,14 @@ func (p *Pacer) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		v, r := p.admit(w, r)
-		defer v.end(r)
+		v := p.admit(w, r)
+		defer v.end()
 		if v.shed {
-			overloaded.ServeHTTP(v, r)
-			return
+			overloaded.ServeHTTP(v, v.request)
+		} else {
+			next.ServeHTTP(v, v.request)
 		}
-		next.ServeHTTP(v, r)
+		v.answer(http.StatusOK)
 	})
 }
 
@@ -113,11 +118,12 @@ func (p *Pacer) Load() Load {
 	p.once.Do(p.init)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	now := p.now()
 	return Load{
 		Serving:  p.control.InFlight(),
 		Held:     p.held,
-		Capacity: p.control.Capacity(),
-		Hint:     p.interval() + p.control.Delay(p.now()),
+		Capacity: p.control.Capacity(now),
+		Hint:     p.interval() + p.control.Delay(now),
 	}
 }
 

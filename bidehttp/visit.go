@@ -1,10 +1,12 @@
 package bidehttp
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"net"
 	"net/http"
-	"strconv"
+	"runtime"
 	"time"
 
 	"github.com/bide/bide/internal/pacing"
@@ -18,16 +20,18 @@ const anyPace time.Duration = -1
 // request and choose the hint. The methods they call work on nil, which means that there is no Pacer.
 type visit struct {
 	http.ResponseWriter
-	pacer  *Pacer
-	ticket pacing.Ticket
+	pacer   *Pacer
+	request *http.Request
+	ticket  pacing.Ticket
 
 	shed    bool
 	serving bool // the ticket has not been handed back
 	hinted  bool // the hint is settled
 	spread  bool // a hold was refused or drained
 	status  int
+	given   time.Duration // the hint
 
-	began, heldAt, heldFor, given time.Duration
+	arrived, started, heldAt, heldFor time.Duration
 }
 
 type visitKey struct{}
@@ -37,22 +41,54 @@ func visitOf(r *http.Request) *visit {
 	return v
 }
 
-func (p *Pacer) admit(w http.ResponseWriter, r *http.Request) (*visit, *http.Request) {
+// costly is the handlers' running cost from which they may be what the processor is busy with.
+const costly = 200 * time.Microsecond
+
+func (p *Pacer) admit(w http.ResponseWriter, r *http.Request) *visit {
 	v := &visit{ResponseWriter: w, pacer: p}
+	v.request = r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+		v.arrived = p.now()
+		return v
+	}
 	p.mu.Lock()
-	v.began = p.now()
-	v.ticket, v.serving = p.control.Admit(v.began)
+	v.arrived = p.now()
+	v.ticket, v.serving = p.control.Admit(v.arrived)
+	yield := v.serving && p.cost > costly
 	p.mu.Unlock()
-	v.shed = !v.serving
-	return v, r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+
+	v.shed, v.started = !v.serving, v.arrived
+	if yield {
+		// Requests for a handler that is bound by the processor queue in Go's scheduler, where they cannot
+		// be counted. Yielding lets them all in to be counted, and moves their wait to here.
+		runtime.Gosched()
+		v.started = p.now()
+	}
+	return v
 }
 
-// hold parks the request: it gives up its place among those being served, and its duration is no
+// leave gives up the request's place among those being served, if it still has one.
+func (v *visit) leave(answered bool) {
+	if !v.serving {
+		return
+	}
+	v.serving = false
+	answered = answered && v.request.Context().Err() == nil
+	p := v.pacer
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := p.now()
+	p.control.Done(now, v.ticket, answered)
+	p.cost += (min(now-v.started, time.Millisecond) - p.cost) / 16
+}
+
+// hold parks the request: it gives up its place among those being served, and the time held is no
 // measure of load. It may stay for limit, or until drained closes. If ok, the caller must call resume.
 func (v *visit) hold(want time.Duration) (limit time.Duration, drained <-chan struct{}, ok bool) {
 	if v == nil {
 		return min(want, defaultMaxHold), nil, true
 	}
+	v.leave(true)
 	p := v.pacer
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -62,10 +98,6 @@ func (v *visit) hold(want time.Duration) (limit time.Duration, drained <-chan st
 	}
 	p.held++
 	v.heldAt = p.now()
-	if v.serving {
-		v.serving = false
-		p.control.Release(v.heldAt, v.ticket)
-	}
 	return min(want, cmp.Or(p.MaxHold, defaultMaxHold)), p.drained, true
 }
 
@@ -126,6 +158,20 @@ func (v *visit) Write(b []byte) (int, error) {
 	return v.ResponseWriter.Write(b)
 }
 
+// Flush, FlushError and Hijack could be reached through Unwrap, but each begins the reply.
+
+func (v *visit) Flush() { _ = v.FlushError() }
+
+func (v *visit) FlushError() error {
+	v.answer(http.StatusOK)
+	return http.NewResponseController(v.ResponseWriter).Flush()
+}
+
+func (v *visit) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	v.answer(http.StatusSwitchingProtocols)
+	return http.NewResponseController(v.ResponseWriter).Hijack()
+}
+
 // Unwrap serves [http.ResponseController].
 func (v *visit) Unwrap() http.ResponseWriter { return v.ResponseWriter }
 
@@ -135,38 +181,23 @@ func (v *visit) answer(status int) {
 		return
 	}
 	v.status = status
+	v.leave(status < http.StatusInternalServerError)
 	switch status {
 	case http.StatusOK, http.StatusAccepted, http.StatusNotModified,
 		http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		if h := v.Header(); !v.hinted {
-			v.hint(h, max(v.pacer.interval(), ownHint(h)))
+			v.hint(h, max(v.pacer.interval(), readHint(h)))
 		}
 	}
 }
 
-// ownHint is the hint that a handler has put in its reply, or zero.
-func ownHint(h http.Header) time.Duration {
-	if ms, err := strconv.ParseUint(h.Get("Retry-After-Ms"), 10, 32); err == nil {
-		return time.Duration(ms) * time.Millisecond
-	}
-	s, _ := strconv.ParseUint(h.Get("Retry-After"), 10, 32)
-	return time.Duration(s) * time.Second
-}
-
 // end runs when the handler has returned or panicked.
-func (v *visit) end(r *http.Request) {
-	v.answer(http.StatusOK)
-	p := v.pacer
-	p.mu.Lock()
-	now := p.now()
-	if v.serving {
-		p.control.Done(now, v.ticket)
-	}
-	p.mu.Unlock()
-	if p.Observe != nil {
+func (v *visit) end() {
+	v.answer(http.StatusInternalServerError) // counts only after a panic
+	if p := v.pacer; p.Observe != nil {
 		p.Observe(Event{
-			Request: r, Status: v.status, Shed: v.shed,
-			Latency: now - v.began - v.heldFor, Held: v.heldFor, Hint: v.given,
+			Request: v.request, Status: v.status, Shed: v.shed,
+			Latency: p.now() - v.arrived - v.heldFor, Held: v.heldFor, Hint: v.given,
 		})
 	}
 }

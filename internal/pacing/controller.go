@@ -1,4 +1,13 @@
 // Package pacing is the arithmetic by which a server sets the speed of a crowd of pollers.
+//
+// Slow is not the same as full. Behind a bottleneck a request's latency grows with the number of
+// requests ahead of it, and otherwise it does not. A [Controller] does nothing until it sees that growth.
+// Then it measures how many requests are served a second, tells each client to return in a slot of its
+// own at a little under that rate, and refuses what would only queue. Slots book future arrivals and do
+// not react to past ones, so the long lag between a hint and its effect causes no oscillation.
+//
+// Time is an argument, counted from any fixed moment, and there are no timers or goroutines, so the
+// simulator runs the very code that a server does. Every threshold is a share of the polling interval.
 package pacing
 
 import (
@@ -6,51 +15,156 @@ import (
 	"time"
 )
 
-// A Controller admits requests and hands out return slots. It is not safe for concurrent use.
+const (
+	// utilization is the share of the capacity that slots fill.
+	utilization = 0.9
+
+	// maxDelay is the most intervals by which a slot is put off. A hint cannot be recalled.
+	maxDelay = 30
+
+	// calmIntervals without a refusal or a noticeable delay end an overload.
+	calmIntervals = 3
+)
+
+// A Controller admits requests and hands out return slots. It keeps nothing for each client, and is not
+// safe for concurrent use.
 type Controller struct {
 	interval time.Duration
 	maxRate  float64
 	rand     *rand.Rand
-	inFlight int
-	next     time.Duration
+
+	inFlight     int
+	lastAdmitted time.Duration
+	watchdog     watchdog
+
+	open      *cohort
+	judged    time.Duration // the end of the latest cohort that was judged
+	gauge     gauge
+	lastTight time.Duration // when the gauge last held anyone back
+
+	lastSlot time.Duration // the latest slot that was booked, less its pace
 }
 
 // A Ticket stands for one admitted request.
-type Ticket struct{}
-
-// New returns a Controller for clients that normally return after interval.
-func New(interval time.Duration, maxRate float64, r *rand.Rand) *Controller {
-	return &Controller{interval: interval, maxRate: maxRate, rand: r}
+type Ticket struct {
+	cohort   *cohort
+	admitted time.Duration
+	inFlight int
 }
 
-// Admit reports whether a request should be served.
-func (c *Controller) Admit(now time.Duration) (Ticket, bool) { c.inFlight++; return Ticket{}, true }
+// New returns a Controller for clients that normally return after interval, which must be positive.
+// If maxRate is positive, it books no more slots a second than that.
+func New(interval time.Duration, maxRate float64, r *rand.Rand) *Controller {
+	c := &Controller{interval: interval, maxRate: maxRate, rand: r, watchdog: watchdog{typical: interval}}
+	c.openCohort(0)
+	return c
+}
 
-// Done ends a request that was served.
-func (c *Controller) Done(now time.Duration, t Ticket) { c.inFlight-- }
+// Admit reports whether to serve a request. If so, the caller must later hand the ticket to Done.
+func (c *Controller) Admit(now time.Duration) (Ticket, bool) {
+	if c.gauge.engaged() && c.Capacity(now) == 0 {
+		c.gauge = gauge{}
+	}
+	hung := c.watchdog.hung(now, c.interval, c.inFlight)
+	full := c.gauge.engaged() && float64(c.inFlight) >= c.gauge.limit
+	// One gets in now and then in any case, or requests that never end would shut the door for good.
+	if (hung || full) && now-c.lastAdmitted < c.watchdog.patience(c.interval) {
+		c.open.shed++
+		c.lastTight = now
+		return Ticket{}, false
+	}
+	c.inFlight++
+	c.lastAdmitted = now
+	return Ticket{cohort: c.enroll(now), admitted: now, inFlight: c.inFlight}, true
+}
 
-// Release ends a request whose duration says nothing about load.
-func (c *Controller) Release(now time.Duration, t Ticket) { c.inFlight-- }
+// enroll adds a request to the open cohort, and closes that if it is now large and long enough.
+func (c *Controller) enroll(now time.Duration) *cohort {
+	joined := c.open
+	joined.admitted++
+	joined.pending++
+	span := c.interval / 40
+	if c.gauge.engaged() {
+		span = c.interval / 10
+	}
+	if joined.admitted >= joined.size && now-joined.began >= span {
+		joined.ended = now
+		c.openCohort(now)
+	}
+	return joined
+}
 
-// Book books a return slot and returns the time until then.
+func (c *Controller) openCohort(now time.Duration) {
+	size := 32 // noticing an overload must be quick, and measuring it exact
+	if c.gauge.engaged() {
+		size = 64
+	}
+	c.open = &cohort{
+		began: now,
+		size:  max(size, c.inFlight), // or the number in flight would hardly vary within it
+		quick: min(c.watchdog.typical/8, c.interval/100),
+	}
+}
+
+// Done ends a request. It was not answered if it failed, or if its client had gone.
+func (c *Controller) Done(now time.Duration, t Ticket, answered bool) {
+	c.inFlight--
+	c.watchdog.end(now-t.admitted, answered, c.inFlight)
+	t.cohort.add(t.inFlight, now-t.admitted)
+	// A cohort that a straggler held up is dropped once a later one has been judged.
+	if t.cohort.pending == 0 && t.cohort.ended > c.judged {
+		c.judge(now, t.cohort)
+	}
+}
+
+func (c *Controller) judge(now time.Duration, complete *cohort) {
+	c.judged = complete.ended
+	before := c.gauge.capacity
+	c.gauge.judge(complete, c.interval, c.interval+c.Delay(now))
+	switch after := c.gauge.capacity; {
+	case before == 0:
+		c.lastTight = now
+	case after > 2*before:
+		// There is now room between the slots that were booked.
+		c.lastSlot = now + scale(c.Delay(now), before/after)
+	}
+}
+
+// Book books a return slot for a client that would otherwise return after pace, and returns the time
+// until that slot.
 func (c *Controller) Book(now, pace time.Duration) time.Duration {
-	if c.maxRate == 0 {
+	rate := utilization * c.gauge.capacity
+	if c.maxRate > 0 && (rate == 0 || c.maxRate < rate) {
+		rate = c.maxRate
+	}
+	if rate == 0 {
 		return pace
 	}
-	c.next = max(c.next, now) + time.Duration(float64(time.Second)/c.maxRate)
-	return pace + c.next - now
+	delay := min(c.Delay(now)+scale(time.Second, 1/rate), maxDelay*c.interval)
+	c.lastSlot = now + delay
+	if delay > c.interval/20 {
+		c.lastTight = now
+	}
+	// Shuffling the slots evens out the bumps that changes in the estimate leave.
+	return pace + scale(delay, 0.8+0.4*c.rand.Float64())
 }
 
-// Spread returns a pace drawn between one and two intervals.
-func (c *Controller) Spread() time.Duration {
-	return c.interval + time.Duration(c.rand.Int64N(int64(c.interval)))
+// Spread returns a pace from one to two intervals, for clients that are all sent away at once.
+func (c *Controller) Spread() time.Duration { return scale(c.interval, 1+c.rand.Float64()) }
+
+// Delay is about how much a slot booked now would add to its pace.
+func (c *Controller) Delay(now time.Duration) time.Duration { return max(c.lastSlot-now, 0) }
+
+// Capacity is the requests a second that the handler is thought to serve, or zero if it is not
+// overloaded.
+func (c *Controller) Capacity(now time.Duration) float64 {
+	if now-c.lastTight > calmIntervals*c.interval {
+		return 0
+	}
+	return c.gauge.capacity
 }
 
-// Delay is how much is now being added to hints.
-func (c *Controller) Delay(now time.Duration) time.Duration { return max(c.next-now, 0) }
-
-// Capacity is the rate that the crowd is being fitted to, or zero.
-func (c *Controller) Capacity() float64 { return c.maxRate }
-
-// InFlight is the number of requests being served.
+// InFlight is the number of requests admitted and not done.
 func (c *Controller) InFlight() int { return c.inFlight }
+
+func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }

@@ -9,7 +9,7 @@ import "time"
 // twice too long. The ceiling bounds the harm of a worse one. An overdue job is asked about ever less
 // often, so one that is stuck at 99% does not draw two requests a second for ever.
 func JobHint(remaining time.Duration) time.Duration {
-	const floor = 500 * time.Millisecond
+	const floor = 400 * time.Millisecond
 	if remaining < 0 {
 		return min(max(-(remaining/4), floor), 5*time.Second)
 	}

@@ -1,0 +1,86 @@
+package pacing
+
+import (
+	"math"
+	"time"
+)
+
+// A gauge estimates capacity from cohorts. Its zero value has seen no overload.
+type gauge struct {
+	capacity float64 // requests a second; zero until there is a queue
+	limit    float64 // the most to have in flight
+
+	queued, roomy int // cohorts in a row that showed a queue, and that showed ample room
+}
+
+// queueSlope is the value of cohort.queueing that parts a queue from none. It is well under 1 since
+// replicas that share a backend each see only their own part of its queue.
+const queueSlope = 0.3
+
+func (g *gauge) engaged() bool { return g.capacity > 0 }
+
+// judge learns from a cohort. Clients normally return after interval, and are now told hint.
+func (g *gauge) judge(c *cohort, interval, hint time.Duration) {
+	switch {
+	case !g.engaged():
+		g.watch(c, interval)
+	case c.shed*20 > c.admitted:
+		g.measure(c)
+	default:
+		g.probe(c, hint)
+	}
+	// Always leave room for a twentieth of an interval's work, so that chance bursts are served.
+	g.limit = max(g.limit, 3+g.capacity*interval.Seconds()/20)
+}
+
+// watch engages the gauge once there is clearly a queue, and it is long enough to matter. One cohort
+// is not enough: a handler that merely turns slow gives one that looks the same.
+func (g *gauge) watch(c *cohort, interval time.Duration) {
+	if slope, doubt := c.queueing(); slope-3*doubt > queueSlope {
+		g.queued++
+	} else {
+		g.queued = 0
+	}
+	if g.queued >= 2 && c.latency() > interval.Seconds()/40 {
+		*g = gauge{capacity: c.throughput(), limit: c.inFlight()}
+	}
+}
+
+// measure learns from a cohort in which many were shed. The handler had all the work that the limit
+// allows, so its throughput is its capacity. The limit falls while it only buys a queue, and rises
+// while it keeps workers idle.
+func (g *gauge) measure(c *cohort) {
+	slope, _ := c.queueing()
+	g.capacity += 0.3 * (c.throughput() - g.capacity)
+	g.limit *= 1 + 0.4*clamp(queueSlope-slope, -0.5, 0.5)
+	g.roomy = 0
+}
+
+// probe looks for capacity that has come back. A hint takes effect only when the client returns, so
+// raising the rate until a queue shows would overshoot. Instead it asks what the cohort has shown to be
+// possible: n requests that are served in w seconds make n/w a second. And if latency did not rise with
+// n, that holds for the cohort's busiest moments too, which were about √n above its mean.
+func (g *gauge) probe(c *cohort, hint time.Duration) {
+	const ample = 2.2 // times the capacity; chance and replicas can make it seem nearly this much
+
+	slope, doubt := c.queueing()
+	room := clamp(1-(slope+min(doubt, 1))/0.2, 0, 1)
+	n := c.inFlight()
+	shown := n / c.latency() * (1 + room*(0.3+1.3/math.Sqrt(n)))
+
+	if shown > ample*g.capacity {
+		g.roomy++
+	} else {
+		g.roomy = 0
+	}
+	if g.roomy >= 2 {
+		g.capacity = shown
+		return
+	}
+	// Close at most about half of the gap in the time that the effect takes to show.
+	if gap := min(shown, ample*g.capacity) - 1.1*g.capacity; gap > 0 {
+		g.capacity += gap * min((0.05+0.5*room)*float64(c.ended-c.began)/float64(hint), 1)
+	}
+}
+
+func clamp(x, low, high float64) float64 { return min(max(x, low), high) }
