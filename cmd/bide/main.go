@@ -12,12 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/bide/bide/internal/extract"
 )
 
 // version is set by the release build.
 var version string
 
 func main() {
+	extract.RunChild()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(execute(ctx, newRootCommand()))
@@ -34,8 +37,15 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		newServeCommand(),
 		newWaitCommand(),
 		newWatchCommand(),
+		newSimCommand(),
+		newStatsCommand(),
+		newBackupCommand(),
+		newUploadCommand(),
+		newSearchCommand(),
+		newAskCommand(),
 	)
 	return root
 }
