@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"io"
+	"log/slog"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/bide/bide/internal/embed"
+)
+
+// embedder returns what loads the embedder that the flags name, or nil if they name none. The
+// service runs it in the background, so uploads are accepted while a model downloads.
+func (f *serveFlags) embedder(stderr io.Writer) func(context.Context) (embed.Embedder, error) {
+	switch {
+	case f.embed.url != "":
+		return func(context.Context) (embed.Embedder, error) {
+			return embed.NewEndpoint(f.embed.url, f.embed.name, f.embed.key), nil
+		}
+	case f.model == noModel:
+		return nil
+	}
+	return func(ctx context.Context) (embed.Embedder, error) {
+		shown := download{bars: map[string]*mpb.Bar{}}
+		if isTerminal(stderr) {
+			shown.display = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(40))
+			defer shown.close()
+		}
+		return embed.Load(ctx, embed.Options{Model: f.model, Progress: shown.advance})
+	}
+}
+
+// A download shows a bar for each file of a model or, with no display, logs a line.
+type download struct {
+	display *mpb.Progress
+	bars    map[string]*mpb.Bar
+}
+
+func (d *download) advance(file string, done, total int64) {
+	bar, begun := d.bars[file]
+	if d.display == nil {
+		if !begun {
+			d.bars[file] = nil
+			slog.Info("downloading the embedding model", "file", file, "bytes", total)
+		}
+		return
+	}
+	if !begun {
+		bar = d.display.AddBar(total,
+			mpb.PrependDecorators(decor.Name("Downloading "+file, decor.WCSyncSpaceR)),
+			mpb.AppendDecorators(decor.CountersKibiByte("% .1f of % .1f")),
+			mpb.BarRemoveOnComplete())
+		d.bars[file] = bar
+	}
+	bar.SetCurrent(done)
+}
+
+func (d *download) close() {
+	for _, bar := range d.bars {
+		bar.Abort(true) // one of unknown length, or that failed, would be waited on for ever
+	}
+	d.display.Wait()
+}

@@ -1,0 +1,119 @@
+package api
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestWithATokenOnlyHealthAndThePageAreOpen(t *testing.T) {
+	t.Parallel()
+	s := newService(t, Config{Token: "secret"}, idle)
+	cookie, _, _ := strings.Cut(
+		s.call("POST /session", `{"token": "secret"}`).is(http.StatusNoContent).header.Get("Set-Cookie"), ";")
+
+	requests := []string{"GET /nowhere"}
+	for _, r := range s.routes() {
+		what := bare(strings.ReplaceAll(r.pattern, "{id}", "none"))
+		requests = append(requests, what, what+"/")
+	}
+	for _, what := range requests {
+		open := slices.Contains([]string{"GET /health", "GET /health/live"}, strings.TrimSuffix(what, "/"))
+		for _, stranger := range [][]string{
+			nil,
+			{"Authorization", "Bearer secre"},
+			{"Authorization", "Basic secret"},
+			{"Cookie", "bide_session=secret"},
+		} {
+			if r := s.call(what, "{}", stranger...); open {
+				r.is(http.StatusOK)
+			} else {
+				r.is(http.StatusUnauthorized, "unauthorized").hasHeader("WWW-Authenticate", "Bearer")
+			}
+		}
+		for _, user := range [][]string{{"Authorization", "bearer secret"}, {"Cookie", cookie}} {
+			if s.call(what, `{"token": "secret"}`, user...).status == http.StatusUnauthorized {
+				t.Errorf("%s refuses %v", what, user)
+			}
+		}
+	}
+	s.call("GET /", "").is(http.StatusOK)
+}
+
+func TestSessionCookie(t *testing.T) {
+	t.Parallel()
+	s := newService(t, Config{Token: "secret", PublicURL: "https://docs.example.com"}, idle)
+	cookieOf := func(r reply) *http.Cookie {
+		cookie, err := http.ParseSetCookie(r.is(http.StatusNoContent).header.Get("Set-Cookie"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return cookie
+	}
+	s.call("POST /session", `{"token": "guess"}`).is(http.StatusUnauthorized).hasHeader("Set-Cookie", "")
+	c := cookieOf(s.call("POST /session", `{"token": "secret\n"}`))
+	if !c.HttpOnly || !c.Secure || c.SameSite != http.SameSiteLaxMode || strings.Contains(c.Value, "secret") {
+		t.Errorf("cookie = %v", c)
+	}
+	signedIn := []string{"Cookie", c.Name + "=" + c.Value}
+	s.call("GET /session", "", signedIn...).says(`"token_required":true`)
+	if c := cookieOf(s.call("DELETE /session", "", signedIn...)); c.Value != "" || c.MaxAge >= 0 {
+		t.Errorf("after signing out, cookie = %v", c)
+	}
+	newService(t, Config{Token: "another"}, idle).call("GET /session", "", signedIn...).is(http.StatusUnauthorized)
+}
+
+func TestWithNoTokenAuthorizationIsIgnored(t *testing.T) {
+	t.Parallel()
+	newService(t, Config{}, idle).call("GET /session", "", "Authorization", "Bearer for-someone-else").
+		says(`"token_required":false`)
+}
+
+func TestHost(t *testing.T) {
+	t.Parallel()
+	s := newService(t, Config{PublicURL: "https://docs.example.com"}, idle)
+	for _, host := range []string{"localhost:8000", "LOCALHOST", "127.0.0.1", "[::1]:8000", "Docs.Example.com"} {
+		s.call("GET /collections/", "", "Host", host).is(http.StatusOK)
+	}
+	for _, host := range []string{"other.example", "localhost.example:8000", "127.0.0.1.example"} {
+		s.call("GET /collections/", "", "Host", host).is(http.StatusForbidden, "unknown_host")
+		s.call("GET /", "", "Host", host).is(http.StatusForbidden, "unknown_host")
+	}
+}
+
+func TestCrossSiteWrites(t *testing.T) {
+	t.Parallel()
+	const friend = "https://app.example.com"
+	s := newService(t, Config{AllowOrigins: []string{friend}}, idle)
+	for _, r := range s.routes() {
+		if strings.HasPrefix(r.pattern, "GET") {
+			continue
+		}
+		what := strings.ReplaceAll(r.pattern, "{id}", "none")
+		for _, foreign := range [][]string{
+			{"Origin", "https://other.example"},
+			{"Origin", "null"},
+			{"Origin", "http://127.0.0.1:1", "Sec-Fetch-Site", "same-site"},
+		} {
+			s.call(what, "{}", foreign...).is(http.StatusForbidden, "cross_origin").
+				hasHeader("Access-Control-Allow-Origin", "")
+		}
+	}
+	s.call("POST /collections/", `{"name": "own"}`, "Origin", s.url).is(http.StatusCreated)
+	s.call("POST /collections/", `{"name": "friend's"}`, "Origin", friend, "Sec-Fetch-Site", "cross-site").
+		is(http.StatusCreated).hasHeader("Access-Control-Allow-Origin", friend)
+}
+
+func TestAllowedOriginsSeeRefusals(t *testing.T) {
+	t.Parallel()
+	const friend = "https://app.example.com"
+	s := newService(t, Config{Token: "secret", RateLimit: 0.001, AllowOrigins: []string{friend}}, idle)
+	s.call("OPTIONS /documents/x", "", "Origin", friend, "Access-Control-Request-Method", "GET").
+		is(http.StatusNoContent)
+	for _, status := range []int{http.StatusUnauthorized, http.StatusTooManyRequests} {
+		s.call("GET /documents/x", "", "Origin", friend).is(status).hasHeader("Access-Control-Allow-Origin", friend)
+	}
+	s.call("POST /session", `{"token": "guess"}`).is(http.StatusTooManyRequests)
+	s.call("GET /health", "").is(http.StatusOK)
+}
