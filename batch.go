@@ -11,8 +11,8 @@ import (
 // NewBatch returns a Group that follows all of its keys, which are jobs, with one loop.
 //
 // source(keys) looks at up to size keys at once, and its value has a reading for each. A key that
-// it leaves out does not exist, which is a permanent error. Past size keys, every other look is
-// held on the oldest keys and the looks between take the rest in turn.
+// it leaves out does not exist, which is a permanent error. Past size keys, a look is held on
+// the oldest, and then the rest are looked at in turn, unheld.
 //
 // The policy's defaults are those of [Poll], and its limits apply to each key by itself.
 func NewBatch[K comparable, T any](source func(keys []K) Source[map[K]Reading[T]], size int, p Policy) *Group[K, T] {
@@ -29,6 +29,7 @@ type batch[K comparable, T any] struct {
 
 	mu        sync.Mutex
 	members   []*member[K, T]    // oldest first
+	next      int                // the first member of the next look
 	stop      context.CancelFunc // of the loop, which runs while there are members
 	exited    chan struct{}      // of the latest loop
 	interrupt context.CancelFunc // of the held look in flight, if it has room for another key
@@ -72,7 +73,7 @@ func (b *batch[K, T]) add(m *member[K, T]) chan struct{} {
 	if len(b.members) == 1 {
 		ctx, stop := context.WithCancel(context.Background())
 		previous, exited := b.exited, make(chan struct{})
-		b.stop, b.exited = stop, exited
+		b.stop, b.exited, b.next = stop, exited, 0
 		go func() {
 			defer close(exited)
 			if previous != nil {
@@ -107,10 +108,10 @@ func (b *batch[K, T]) run(ctx context.Context) {
 		version     string
 		interrupted int // looks in a row
 	)
-	for turn := 0; ; {
+	for {
 		lookCtx, cancel := context.WithCancel(ctx)
 		// A steady trickle of new keys must not keep every look from finishing.
-		members, hold := b.plan(ctx, turn, s.Hold(0), interrupted >= 2, cancel)
+		members, hold := b.plan(ctx, s.Hold(0), interrupted >= 2, cancel)
 		if len(members) == 0 {
 			cancel()
 			return
@@ -130,7 +131,7 @@ func (b *batch[K, T]) run(ctx context.Context) {
 			sleep(ctx, minGap-a.Latency)
 			continue
 		}
-		turn, interrupted = turn+1, 0
+		interrupted = 0
 		if !reading.Unchanged {
 			version = reading.Version
 		}
@@ -146,21 +147,22 @@ func (b *batch[K, T]) run(ctx context.Context) {
 	}
 }
 
-// plan chooses the members to look at on this turn and the hold to ask for. A stopped loop gets none.
+// plan chooses the members to look at next and the hold to ask for. A stopped loop gets none.
 func (b *batch[K, T]) plan(
-	ctx context.Context, turn int, hold time.Duration, urgent bool, interrupt context.CancelFunc,
+	ctx context.Context, hold time.Duration, urgent bool, interrupt context.CancelFunc,
 ) ([]*member[K, T], time.Duration) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if ctx.Err() != nil {
 		return nil, 0
 	}
-	first := 0
-	if rest := (len(b.members) - 1) / b.size; rest > 0 && turn%2 == 1 {
-		first, urgent = (1+turn/2%rest)*b.size, true
+	if len(b.members) <= b.next {
+		b.next = 0
 	}
+	first := b.next
+	b.next += b.size
 	members := slices.Clone(b.members[first:min(first+b.size, len(b.members))])
-	if urgent || slices.ContainsFunc(members, func(m *member[K, T]) bool { return m.watching && !m.last.seen }) {
+	if urgent || first > 0 || slices.ContainsFunc(members, func(m *member[K, T]) bool { return m.watching && !m.last.seen }) {
 		hold = min(hold, 0)
 	}
 	b.interrupt = nil

@@ -13,8 +13,9 @@ type Policy struct {
 	Pace Pace
 
 	// Jitter is the share by which each gap is varied, so that clients drift apart; the default is
-	// 0.1. It never takes a gap past MaxInterval or a wait below a hint. With any jitter, the first
-	// gap and the one after a failure vary by at least half, since those are when a crowd is in step.
+	// 0.1. It never takes a gap past MaxInterval or a wait below a hint. With any jitter, gaps
+	// vary by at least half until just after the first good look, and again from each failure on,
+	// since those are the times when a crowd is in step.
 	Jitter float64
 
 	// Hold is how long a source may wait for news before it answers. The default, 25 s, is under

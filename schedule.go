@@ -52,7 +52,7 @@ type Schedule struct {
 	looks, errors int
 	gap           time.Duration
 	quietSince    time.Duration
-	spread        bool // the loop has taken a gap that was varied widely, and has not failed since
+	spread        bool // a good look has been followed by a widely varied gap, and none has failed since
 }
 
 func (s *Schedule) policy() Policy { return s.Policy.withDefaults(s.Watching, s.Deadline > 0) }
@@ -104,9 +104,7 @@ func (s *Schedule) Next(a Attempt) (Attempt, error) {
 func (s *Schedule) wait(p Policy, a Attempt) time.Duration {
 	ownPace := s.Policy.Pace.Interval > 0
 	floor := max(min(minGap, p.Pace.Interval), s.between(a.After, 1, 1+min(p.Jitter, hintJitter)))
-	if a.Err != nil {
-		s.spread = false
-	}
+	s.spread = s.spread && a.Err == nil
 
 	// A source that claims to hold but answers at once with nothing is not doing the waiting.
 	sourceWaits := a.Held && (a.Changed || a.Latency >= min(a.Hold, time.Second)/2)
@@ -114,6 +112,7 @@ func (s *Schedule) wait(p Policy, a Attempt) time.Duration {
 		return floor
 	}
 	wait := max(floor, s.jitteredGap(p))
+	s.spread = a.Err == nil
 	if lastLook := s.Deadline - a.Elapsed - lastLookLead; !ownPace && lastLook >= floor {
 		return min(wait, lastLook)
 	}
@@ -123,7 +122,7 @@ func (s *Schedule) wait(p Policy, a Attempt) time.Duration {
 func (s *Schedule) jitteredGap(p Policy) time.Duration {
 	share := p.Jitter
 	if share > 0 && !s.spread {
-		share, s.spread = max(share, 0.5), true
+		share = max(share, 0.5)
 	}
 	high := 1 + share
 	if p.Pace.MaxInterval > 0 {

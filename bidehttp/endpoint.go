@@ -99,8 +99,7 @@ func (e Endpoint) get(ctx context.Context, tag string, hold time.Duration) (*htt
 	return e.send(req)
 }
 
-// send returns the reply with its body read. Its error, for any status but 2xx and 304, tells a
-// loop what to do.
+// send returns the reply, checked and with its body read.
 func (e Endpoint) send(req *http.Request) (*http.Response, []byte, error) {
 	client := *cmp.Or(e.Client, http.DefaultClient)
 	check := client.CheckRedirect
@@ -124,18 +123,29 @@ func (e Endpoint) send(req *http.Request) (*http.Response, []byte, error) {
 		return nil, nil, err
 	}
 	defer res.Body.Close()
+	if err := CheckResponse(res); err != nil {
+		return res, nil, err
+	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, res.Body, maxBody))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return nil, nil, bide.Permanent(fmt.Errorf("the reply is over the limit of %d MiB", maxBody>>20))
 	}
-	if err == nil && res.StatusCode/100 != 2 && res.StatusCode != http.StatusNotModified {
-		err = classify(readProblem(res, body))
-	}
 	return res, body, err
 }
 
-func classify(p *Problem) error {
-	switch {
+// CheckResponse is for writing a source of your own. It returns nil for a 2xx or a 304. Otherwise it
+// reads the body, and returns a *[Problem] wrapped so that a loop does the right thing:
+//
+//   - 408, 425, 429 and 5xx are passing errors;
+//   - 429, 503 and 403 with a hint are refusals, as from [bide.RetryAfter];
+//   - 422 is [bide.ErrJobFailed];
+//   - any other is [bide.Permanent].
+func CheckResponse(res *http.Response) error {
+	if res.StatusCode/100 == 2 || res.StatusCode == http.StatusNotModified {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(res.Body, maxBody)) // the status stands without it
+	switch p := readProblem(res, body); {
 	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable,
 		p.Status == http.StatusForbidden && p.RetryAfter > 0: // how some servers spell 429
 		return bide.RetryAfter(p, p.RetryAfter)

@@ -44,8 +44,8 @@ func (c *cache[S]) await(
 			over = true
 		case <-drained:
 			over = true
-		case <-r.Context().Done():
-			return true, r.Context().Err()
+		case <-r.Context().Done(): // the client has gone, or the server wants its request back
+			return true, nil
 		}
 	}
 	w.Header().Set("Preference-Applied", formatWait(limit))

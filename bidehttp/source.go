@@ -16,9 +16,8 @@ import (
 // Get returns a source that polls e and decodes its JSON, or if T is []byte keeps the body as it
 // is. The source is done when done says so, and never if done is nil.
 //
-// It obeys hints, returns validators, asks to be held, and follows the Location of a 202. Statuses
-// 408, 425, 429 and 5xx are passing errors, 422 is [bide.ErrJobFailed], and any other 4xx is
-// permanent; each wraps a *[Problem]. A reply may be up to 64 MiB.
+// It obeys hints, returns validators, asks to be held, and follows the Location of a 202. Its
+// errors are those of [CheckResponse]. A reply may be up to 64 MiB.
 func Get[T any](e Endpoint, done func(T) bool) bide.Source[T] {
 	return source(e, func(value T, _ answer) (bool, error) { return done != nil && done(value), nil })
 }
@@ -46,7 +45,7 @@ func Result[T any](e Endpoint) bide.Source[T] {
 
 // Start sends a request that starts a job, once, and returns where to poll it with [Result]. The
 // endpoint inherits the request's headers if it is on the same origin. Its errors are those of
-// [Get]; to try again after a refusal, call Start from a source.
+// [CheckResponse]; to try again after a refusal, call Start from a source.
 func Start(c *http.Client, req *http.Request) (Endpoint, error) {
 	e := Endpoint{URL: req.URL.String(), Header: http.Header{}, Client: c}
 	for name, values := range req.Header {
