@@ -1,0 +1,119 @@
+// Pipeline measures the time from upload to searchable, and peak memory, for PDFs of 1 to 400 pages: the real
+// bide serve against a tuned Python pipeline and against plain sentence-transformers. All have the same model,
+// precision and chunk size, build a keyword index too, and are warm. Only bide has an upload and a queue to pay for.
+//
+// It needs Linux, to read the memory of processes.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/bide/bide/bench/internal/python"
+)
+
+var (
+	folder = flag.String("documents", "", "the folder that holds the PDFs")
+	files  = flag.String("files", "ligatures.pdf,table-layoff-notices.pdf,german-maths-117-pages.pdf,manual-400-pages.pdf",
+		"the PDFs, smallest first")
+	peers  = flag.String("peers", "onnx,sentence-transformers", "the Python pipelines")
+	rounds = flag.Int("rounds", 3, "turns for each pipeline on each file")
+)
+
+// settle is the pause before each turn, in which the last one's background work ends.
+const settle = 500 * time.Millisecond
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+type pipeline struct {
+	name   string
+	pid    int
+	ingest func(path string) (chunks int, err error)
+}
+
+func run(ctx context.Context) error {
+	if *folder == "" {
+		return errors.New("name the folder of PDFs with -documents")
+	}
+	server, err := startServer(ctx)
+	if err != nil {
+		return err
+	}
+	defer server.stop()
+	pipelines := []pipeline{{"bide", server.cmd.Process.Pid, func(path string) (int, error) {
+		return server.ingest(ctx, path)
+	}}}
+	for name := range strings.SplitSeq(*peers, ",") {
+		peer, err := python.Start(name)
+		if err != nil {
+			return err
+		}
+		defer peer.Close()
+		pipelines = append(pipelines, pipeline{name, peer.PID(), peer.Ingest})
+	}
+
+	names := strings.Split(*files, ",")
+	if _, err := race(pipelines, filepath.Join(*folder, names[0]), 2); err != nil { // to warm up
+		return err
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	fmt.Fprintln(table, "file\tpipeline\tchunks\tseconds\trange\tpeak MB\tbide's speed")
+	for _, name := range names {
+		log.Println("measuring", name)
+		results, err := race(pipelines, filepath.Join(*folder, name), max(*rounds, 1))
+		if err != nil {
+			return err
+		}
+		for i, r := range results {
+			fmt.Fprintf(table, "%s\t%s\t%d\t%.3f\t%.3f-%.3f\t%d\t%.2fx\n", name, pipelines[i].name, r.chunks,
+				r.median(), slices.Min(r.seconds), slices.Max(r.seconds), r.peak/1e6, r.median()/results[0].median())
+		}
+	}
+	return nil
+}
+
+type result struct {
+	chunks  int
+	seconds []float64
+	peak    int // bytes
+}
+
+func (r result) median() float64 { return slices.Sorted(slices.Values(r.seconds))[len(r.seconds)/2] }
+
+// race gives the pipelines turns at a file.
+func race(pipelines []pipeline, path string, rounds int) ([]result, error) {
+	results := make([]result, len(pipelines))
+	for range rounds {
+		for i, p := range pipelines {
+			time.Sleep(settle)
+			r := &results[i]
+			peak := watchMemory(p.pid)
+			start := time.Now()
+			chunks, err := p.ingest(path)
+			r.chunks, r.seconds, r.peak = chunks, append(r.seconds, time.Since(start).Seconds()), max(r.peak, peak())
+			if err != nil {
+				return nil, fmt.Errorf("%s on %s: %w", p.name, path, err)
+			}
+		}
+	}
+	return results, nil
+}
