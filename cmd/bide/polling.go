@@ -121,11 +121,11 @@ func checkURL(rawURL string) error {
 	return nil
 }
 
-func (f *pollFlags) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	if f.timeout == 0 {
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout <= 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("timed out after %v", f.timeout))
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v", timeout))
 }
 
 // progress is where to say how the wait is going.

@@ -37,7 +37,7 @@ func newWaitCommand() *cobra.Command {
 		}
 		progress := flags.progress(cmd)
 		policy.Observe = reportTrouble(progress)
-		ctx, cancel := flags.withTimeout(cmd.Context())
+		ctx, cancel := withTimeout(cmd.Context(), flags.timeout)
 		defer cancel()
 
 		job := &judge{until: until, failIf: failIf, progress: progress}

@@ -35,7 +35,7 @@ func newWatchCommand() *cobra.Command {
 			return err
 		}
 		policy.Observe = reportTrouble(flags.progress(cmd))
-		ctx, cancel := flags.withTimeout(cmd.Context())
+		ctx, cancel := withTimeout(cmd.Context(), flags.timeout)
 		defer cancel()
 		if *feed {
 			return watchFeed(ctx, endpoint, policy, cmd.OutOrStdout())

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 )
@@ -14,7 +15,7 @@ type direct struct{ http.Handler }
 func (d direct) RoundTrip(r *http.Request) (*http.Response, error) {
 	recorder := httptest.NewRecorder()
 	d.ServeHTTP(recorder, r.Clone(r.Context()))
-	if err := r.Context().Err(); err != nil {
+	if err := context.Cause(r.Context()); err != nil {
 		return nil, err
 	}
 	res := recorder.Result()

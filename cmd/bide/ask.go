@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bide/bide"
+	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/internal/answer"
+	"github.com/bide/bide/internal/document"
+)
+
+func newAskCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask QUESTION",
+		Short: "Answer a question from the service's documents, with citations",
+		Args:  cobra.MinimumNArgs(1),
+	}
+	service := addRemoteFlags(cmd)
+	collection := cmd.Flags().String("collection", "", "draw only on the collection of this `NAME`")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		question := answer.Question{Text: strings.TrimSpace(strings.Join(args, " "))}
+		if question.Text == "" {
+			return usagef("the question is empty")
+		}
+		if question.CollectionID, err = service.collectionID(cmd.Context(), *collection); err != nil {
+			return err
+		}
+		out, growing := cmd.OutOrStdout(), cmd.OutOrStdout()
+		if service.json {
+			growing = io.Discard
+		}
+		a, err := ask(cmd.Context(), service, question, growing)
+		switch {
+		case err != nil:
+			return err
+		case service.json:
+			err = printJSON(out, a)
+		default:
+			printCitations(out, a)
+		}
+		if a.Status == document.Failed {
+			return errors.New(a.ErrorMessage)
+		}
+		return err
+	}
+	return cmd
+}
+
+// ask returns the finished answer, having written its text to growing as it came.
+func ask(ctx context.Context, service *remote, q answer.Question, growing io.Writer) (a answer.Answer, err error) {
+	if err := service.call(ctx, http.MethodPost, "/answers/", q, &a); err != nil {
+		return a, err
+	}
+	src := bidehttp.Get(service.endpoint("/answers/"+url.PathEscape(a.ID)),
+		func(a answer.Answer) bool { return a.Status.Ended() })
+	written := ""
+	defer func() {
+		if written != "" {
+			fmt.Fprintln(growing)
+		}
+	}()
+	for r, err := range bide.Watch(ctx, src, bide.Policy{Pace: briefly.Pace, MaxErrors: restartErrors}) {
+		if err != nil {
+			return a, err
+		}
+		a = r.Value
+		more, grew := strings.CutPrefix(a.Text, written)
+		if !grew {
+			more = "\n" + a.Text
+		}
+		fmt.Fprint(growing, printable(more))
+		written = a.Text
+	}
+	return a, nil
+}
+
+// printCitations lists the sources. Where no model wrote an answer, the passages are all there is.
+func printCitations(w io.Writer, a answer.Answer) {
+	for _, c := range a.Citations {
+		fmt.Fprintf(w, "\n[%d] %s\n%s\n", c.Number, oneLine(answer.Source(c.Filename, c.Page)), indent(c.URL))
+		if !a.Generated {
+			fmt.Fprintln(w, indent(c.Content))
+		}
+	}
+}
