@@ -93,17 +93,30 @@ func (a *archive) hasFolder(prefix string) bool {
 	return a.has(prefix + "document.xml")
 }
 
-func (a *archive) bytes(name string) ([]byte, error) {
+// open returns a part that unpacks to at most limit bytes.
+func (a *archive) open(name string, limit int64) (io.ReadCloser, error) {
 	f := a.parts[strings.ToLower(name)]
 	if f == nil {
 		return nil, corrupt(a.format, "a part is missing")
 	}
-	if n := int64(f.UncompressedSize64); n < 0 || n > a.limit {
-		return nil, tooLarge("A part of the file unpacks to %s, and the limit is %s.", size(n), size(a.limit))
+	n := int64(min(f.UncompressedSize64, 1<<60))
+	if n > limit {
+		return nil, tooLarge("A part of the file unpacks to %s, and the limit is %s.", size(n), size(limit))
+	}
+	if n > a.limit/4 && f.UncompressedSize64/maxPacking > f.CompressedSize64 {
+		return nil, tooLarge("A part of the file unpacks to %s, over %d times its packed size.", size(n), maxPacking)
 	}
 	part, err := f.Open()
 	if err != nil {
 		return nil, corrupt(a.format, err)
+	}
+	return part, nil
+}
+
+func (a *archive) bytes(name string) ([]byte, error) {
+	part, err := a.open(name, a.limit)
+	if err != nil {
+		return nil, err
 	}
 	defer part.Close()
 	data, err := io.ReadAll(part)

@@ -1,25 +1,52 @@
 package extract
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/bide/bide/internal/document"
 )
 
 // lineEndHyphen is what PDFium puts in place of a hyphen and the line break after it.
 const lineEndHyphen = "\ufffe"
 
-// A vocabulary is the words seen so far in a file, in lower case. It tells a hyphen that broke a word
+// A vocabulary is the words of a page, in lower case. It tells a hyphen that broke a word
 // at a line's end ("us-ing") from one that joins two ("open-domain").
 type vocabulary map[string]bool
 
-func (v vocabulary) learn(text string) {
+func newVocabulary(page string) vocabulary {
+	v := vocabulary{}
 	apart := func(c rune) bool { return !isAlphanumeric(c) && c != '-' && c != '\ufffe' }
-	for word := range strings.FieldsFuncSeq(strings.ToLower(text), apart) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(page), apart) {
 		v[word] = true
 	}
+	return v
 }
 
-// mend drops each lineEndHyphen, or makes it a hyphen.
+// mendHyphens drops each lineEndHyphen in a page's blocks, or makes it a hyphen.
+func mendHyphens(page []document.Block) []document.Block {
+	var all strings.Builder
+	for _, b := range page {
+		all.WriteString(b.Text + " ")
+	}
+	if strings.Contains(all.String(), lineEndHyphen) {
+		words := newVocabulary(all.String())
+		for i := range page {
+			page[i].Text = words.mend(page[i].Text)
+		}
+	}
+	return page
+}
+
+// joinAtHyphens does to lines what PDFium does to its own.
+func joinAtHyphens(lines []string) []string {
+	text := brokenWord.ReplaceAllString(strings.Join(lines, "\n"), "$1"+lineEndHyphen)
+	return strings.Split(text, "\n")
+}
+
+var brokenWord = regexp.MustCompile(`(\pL)-\n`)
+
 func (v vocabulary) mend(text string) string {
 	var b strings.Builder
 	for {

@@ -23,6 +23,10 @@ const (
 	// maxNesting is the deepest that elements may nest. It is the HTML parser's own limit.
 	maxNesting = 512
 
+	// maxPacking is the most that a large part of an archive may have been shrunk by. It turns away at
+	// once a bomb that would take many seconds to reach another limit.
+	maxPacking = 100
+
 	// blockCost is what a block counts towards Limits.Text beyond its text, since millions of tiny
 	// blocks take memory too.
 	blockCost = 16

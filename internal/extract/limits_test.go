@@ -20,6 +20,7 @@ func TestFilesPastALimitAreRefusedAndTheNextIsRead(t *testing.T) {
 	}{
 		{"bomb.docx", extracttest.DOCX(strings.Repeat(" ", mebibyte)), "limit is 1.0 MiB"},
 		{"part.docx", extracttest.DOCX(strings.Repeat(" ", mebibyte/2)), "limit is 256 KiB"},
+		{"packed.docx", extracttest.DOCX(strings.Repeat(" ", mebibyte/8)), "100 times"},
 		{"deep.docx", extracttest.DOCX(deep), "512 levels"},
 		{"deep.odt", openDocument("text", deep), "512 levels"},
 		{"deep.xlsx", extracttest.Zip(map[string]string{"xl/workbook.xml": deep}), "512 levels"},

@@ -9,15 +9,16 @@ import (
 // unwrap joins the lines of a paragraph. A break stays where the writer meant it, as in a list or a
 // table, and goes where a line of prose only reached the margin, so that no chunk ends there.
 func unwrap(lines []string) string {
-	longest := 0
-	for _, line := range lines {
+	longest, sentences := 0, false
+	for i, line := range lines {
 		longest = max(longest, width(line))
+		sentences = sentences || endsSentence(line) || i > 0 && isSmall(firstRune(line))
 	}
 	var b strings.Builder
 	for i, line := range lines {
 		switch {
 		case i == 0:
-		case !wrapped(lines[i-1], line, longest):
+		case !sentences || !wrapped(lines[i-1], line, longest):
 			b.WriteByte('\n')
 		case !joinsWithoutSpace(lines[i-1], line):
 			b.WriteByte(' ')
@@ -33,27 +34,33 @@ func wrapped(line, next string, longest int) bool {
 	if !isAlphanumeric(first) && !strings.ContainsRune(`("“‘«`, first) {
 		return false // a bullet
 	}
-	full := width(line) >= max(narrowest, longest*3/4)
-	return isProse(line) && (full || unicode.IsLower(first) && width(line) >= narrowest)
+	n := width(line)
+	return n >= narrowest && (unicode.IsLower(first) && !endsSentence(line) || n >= longest*3/4 && isProse(line))
 }
 
-// width leaves out the lines that PDFium has joined on at a hyphen.
+// width counts wide characters twice, and averages the lines that PDFium has joined at a hyphen.
 func width(line string) int {
-	return utf8.RuneCountInString(line) / (1 + strings.Count(line, lineEndHyphen))
+	n := 0
+	for _, c := range line {
+		if n++; unspaced(c) {
+			n++
+		}
+	}
+	return n / (1 + strings.Count(line, lineEndHyphen))
 }
 
 // isProse reports whether a line is mostly letters, and few of them capitals.
 func isProse(line string) bool {
 	small, all := 0, 0
 	for _, c := range line {
-		if unicode.IsLetter(c) && !unicode.IsUpper(c) {
+		if isSmall(c) || unicode.IsMark(c) {
 			small++
 		}
 		if c != ' ' {
 			all++
 		}
 	}
-	return 10*small >= 7*all
+	return 3*small >= 2*all
 }
 
 // joinsWithoutSpace reports whether two texts meet in a script that has no spaces between words.
@@ -62,7 +69,8 @@ func joinsWithoutSpace(before, after string) bool {
 }
 
 func unspaced(c rune) bool {
-	return strings.ContainsRune("ー，、。", c) || unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana)
+	return c > unicode.MaxLatin1 &&
+		(strings.ContainsRune("ー，、。", c) || unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana))
 }
 
 var breaksToSpaces = strings.NewReplacer("\n", " ")
@@ -70,6 +78,11 @@ var breaksToSpaces = strings.NewReplacer("\n", " ")
 func oneLine(text string) string { return breaksToSpaces.Replace(text) }
 
 func isAlphanumeric(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) }
+
+// isSmall reports whether c is a letter other than a capital, as all are in most scripts.
+func isSmall(c rune) bool { return unicode.IsLetter(c) && !unicode.IsUpper(c) }
+
+func endsSentence(text string) bool { return unicode.Is(unicode.Sentence_Terminal, lastRune(text)) }
 
 func firstRune(text string) rune {
 	c, _ := utf8.DecodeRuneInString(text)

@@ -114,6 +114,7 @@ func TestTrapsInPublicFiles(t *testing.T) {
 	}{
 		{"tracked-changes.docx", "A pendant worn in place of", 0},
 		{"text-boxes.docx", "Centers for Disease Control if necessary", 1},
+		{"header-footer.docx", "I should not be included", 0},
 		{"form.pdf", "First Name: Alice", 1},
 		{"arabic.pdf", "تحسين الإنتاجية وحل المشكلات من خلال البرمجة", 1},
 		{"arabic.pdf", "Python من", 1},

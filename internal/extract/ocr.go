@@ -73,9 +73,11 @@ func (r *reader) addRecognized(page ocrPage) {
 		r.illegible = append(r.illegible, r.page)
 		return
 	}
+	var blocks []document.Block
 	for _, lines := range page.paragraphs {
-		r.add(document.Block{Text: unwrap(lines)})
+		blocks = append(blocks, document.Block{Text: unwrap(joinAtHyphens(lines))})
 	}
+	r.addAll(mendHyphens(blocks))
 }
 
 var errUnreadableImage = errors.New("tesseract cannot read the picture")

@@ -115,11 +115,21 @@ func (w *officeWalker) table(n *node) {
 			cells = spanned(cells, nil, skipped)
 		}
 		for cell := range row.all("tc") {
-			cells = spanned(cells, w.capture(func() { w.walk(cell) }), cell.child("tcPr", "gridSpan").number("val"))
+			var blocks []document.Block
+			if !covered(cell) {
+				blocks = w.capture(func() { w.walk(cell) })
+			}
+			cells = spanned(cells, blocks, cell.child("tcPr", "gridSpan").number("val"))
 		}
 		t.addRichRow(cells)
 	}
 	t.end()
+}
+
+// covered reports whether a cell of Word's is hidden under the one above, with which it is merged.
+func covered(cell *node) bool {
+	merge := cell.child("tcPr", "vMerge")
+	return merge != nil && merge.attr("val") != "restart"
 }
 
 // figures reads the diagrams and charts that a part links to.

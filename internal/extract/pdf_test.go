@@ -117,7 +117,7 @@ func TestScansWithOCR(t *testing.T) {
 	file := extracttest.Assemble(extracttest.TextPage("Typed"), extracttest.ScannedPage("Lighthouse keeper"), turned)
 	wantOutline(t, mustRead(t, &shared, upload(t, "a.pdf", file)), "1: Typed", "2: Lighthouse keeper", "3: "+long+" "+long)
 
-	photo := picture(t, long)
+	photo := picture(t, strings.Replace(long, "counted", "coun-\nted", 1))
 	wantOutline(t, mustRead(t, &shared, upload(t, "photo.JPG", photo)), "1: "+long)
 
 	_, err := judge(t, &shared, upload(t, "a.png", photo[:len(photo)/2]))

@@ -3,7 +3,6 @@ package extract
 import (
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -90,12 +89,6 @@ func paragraphs(lines []pdfLine) []document.Block {
 		headingSize  = 1.15 // times that of the page's body
 		headingBytes = 150
 	)
-	words := vocabulary{}
-	if slices.ContainsFunc(lines, func(l pdfLine) bool { return strings.Contains(l.text, lineEndHyphen) }) {
-		for _, line := range lines {
-			words.learn(line.text)
-		}
-	}
 	bodySize, leading := typical(lines)
 	var blocks []document.Block
 	for len(lines) > 0 {
@@ -103,13 +96,13 @@ func paragraphs(lines []pdfLine) []document.Block {
 		for n := 1; n < len(lines) && continues(lines[n-1], lines[n], leading); n++ {
 			texts = append(texts, lines[n].text)
 		}
-		b := document.Block{Text: words.mend(unwrap(texts))}
+		b := document.Block{Text: unwrap(texts)}
 		if size := lines[0].size / bodySize; size > headingSize && len(b.Text) <= headingBytes && letters(b.Text) > 2 {
 			b.Text, b.Heading = oneLine(b.Text), int(max(1, 7-2*size))
 		}
 		blocks, lines = append(blocks, b), lines[len(texts):]
 	}
-	return blocks
+	return mendHyphens(blocks)
 }
 
 // typical returns the type size that most of the text has, and the commonest distance between lines
@@ -134,12 +127,16 @@ func typical(lines []pdfLine) (size, leading float64) {
 
 // continues reports whether next belongs to the same paragraph as line.
 func continues(line, next pdfLine, leading float64) bool {
+	const fullLine = 50 // characters
 	size := max(line.size, next.size)
 	if math.Abs(line.size-next.size) > 0.1*size {
 		return false
 	}
 	if last := lastRune(line.text); unicode.IsLower(firstRune(next.text)) && (unicode.IsLetter(last) || last == ',') {
 		return true // even from the foot of one column to the top of the next
+	}
+	if width(line.text) >= fullLine && isProse(line.text) && !endsSentence(line.text) {
+		leading = max(leading, 1.6) // this paragraph may be set more loosely than the page's others
 	}
 	gap := next.depth - line.foot
 	return gap > -size && gap < 1.25*leading*size

@@ -42,13 +42,13 @@ func (r *reader) readXLSX(a *archive) error {
 
 // checkWorkbook finds the faults that excelize would take for the end of a sheet.
 func checkWorkbook(a *archive) error {
-	for name, f := range a.parts {
+	for name := range a.parts {
 		if !strings.HasSuffix(name, ".xml") || !strings.HasPrefix(name, "xl/") {
 			continue
 		}
-		part, err := f.Open()
+		part, err := a.open(name, a.unpacked) // a sheet is never held as a tree, so it may be most of the file
 		if err != nil {
-			return corrupt("xlsx", err)
+			return err
 		}
 		err = a.scan(part, func(xml.Token) {})
 		part.Close()
