@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 
 	"gocloud.dev/blob"
@@ -21,11 +22,16 @@ type bucket struct {
 	spool string
 }
 
-func openBucket(ctx context.Context, url, spool string) (Store, error) {
+func openBucket(ctx context.Context, u *url.URL, spool string) (Store, error) {
 	if err := os.MkdirAll(spool, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the folder for uploads: %w", err)
 	}
-	b, err := blob.OpenBucket(ctx, url)
+	// Otherwise the SDK prints a line for each reply without a checksum, as S3's imitators send them.
+	if query := u.Query(); !query.Has("response_checksum_validation") {
+		query.Set("response_checksum_validation", "when_required")
+		u.RawQuery = query.Encode()
+	}
+	b, err := blob.OpenBucket(ctx, u.String())
 	if err != nil {
 		return nil, fmt.Errorf("the blob URL: %w", err)
 	}

@@ -39,7 +39,7 @@ func Open(ctx context.Context, location, dataDir string) (Store, error) {
 	case err != nil:
 		return nil, fmt.Errorf("the blob URL: %w", err)
 	case u.Scheme == "s3":
-		return openBucket(ctx, location, filepath.Join(dataDir, spoolName))
+		return openBucket(ctx, u, filepath.Join(dataDir, spoolName))
 	case u.Scheme == "file" && u.Host == "":
 		path := u.Path
 		if filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" { // file:///C:/files

@@ -1,0 +1,69 @@
+package files_test
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/bide/bide/internal/store/files"
+	"github.com/bide/bide/internal/store/storetest"
+)
+
+func TestStores(t *testing.T) {
+	for name, location := range map[string]func(testing.TB) string{
+		"default": func(testing.TB) string { return "" },
+		"path":    func(t testing.TB) string { return t.TempDir() },
+		"file":    func(t testing.TB) string { return "file:///" + filepath.ToSlash(t.TempDir()) },
+		"s3":      storetest.S3,
+	} {
+		t.Run(name, func(t *testing.T) {
+			check := func(err error) {
+				t.Helper()
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+			ctx := t.Context()
+			s, err := files.Open(ctx, location(t), t.TempDir())
+			check(err)
+			defer s.Close()
+			check(s.Ping(ctx))
+			for key, content := range map[string]string{"some": "some bytes", "empty": ""} {
+				spooled := filepath.Join(s.SpoolDir(), "upload")
+				check(os.WriteFile(spooled, []byte(content), 0o600))
+				check(s.Put(ctx, key, spooled))
+				path, release, err := s.Fetch(ctx, key)
+				check(err)
+				if got, err := os.ReadFile(path); err != nil || string(got) != content {
+					t.Errorf("fetched %q, %v", got, err)
+				}
+				release()
+			}
+
+			file, err := s.Open(ctx, "some")
+			check(err)
+			_, err = file.Seek(5, io.SeekStart)
+			check(err)
+			if got, _ := io.ReadAll(file); string(got) != "bytes" {
+				t.Errorf("read %q", got)
+			}
+			check(file.Close())
+
+			check(errors.Join(s.Delete(ctx, "some"), s.Delete(ctx, "some")))
+			if _, _, err := s.Fetch(ctx, "some"); !errors.Is(err, fs.ErrNotExist) {
+				t.Errorf("after the delete: %v", err)
+			}
+		})
+	}
+}
+
+func TestUnknownLocationIsRefused(t *testing.T) {
+	for _, location := range []string{"gs://bucket", "file://relative/folder"} {
+		if _, err := files.Open(t.Context(), location, t.TempDir()); err == nil {
+			t.Errorf("%s was accepted", location)
+		}
+	}
+}
