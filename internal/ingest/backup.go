@@ -100,7 +100,7 @@ func copyFile(ctx context.Context, from, to files.Store, key string) error {
 		return err
 	}
 	defer original.Close()
-	file, err := os.CreateTemp(to.SpoolDir(), "")
+	file, err := to.Spool()
 	if err != nil {
 		return err
 	}

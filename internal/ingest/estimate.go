@@ -12,7 +12,7 @@ import (
 const (
 	learnFrom = 200 // documents
 	// fade is what a batch's weight in a document's speed is multiplied by with each later batch.
-	fade = 0.93
+	fade = 0.96
 	// readingShare is the part of the progress bar that stands for reading the file.
 	readingShare = 0.1
 )
@@ -92,8 +92,10 @@ func (s *speeds) estimate(rec *store.Record) {
 	}
 	chunks = max(chunks, 1)
 
-	// History counts for half a batch.
-	perChunk := scale(w.RecentTime+s.perChunk*batchSize/2, 1/(w.RecentChunks+batchSize/2))
+	perChunk := s.perChunk
+	if w.RecentChunks > 0 {
+		perChunk = scale(w.RecentTime, 1/w.RecentChunks)
+	}
 	embedding := scale(perChunk, chunks-float64(w.Settled))
 	rec.Remaining = max(reading, embedding).Truncate(time.Microsecond) // they overlap
 

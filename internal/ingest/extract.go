@@ -59,28 +59,34 @@ func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
 	if err != nil {
 		return err
 	}
-	p, err := e.readPart(ctx, &rec)
+	p, err := e.readPart(ctx, job, &rec)
 	if err != nil {
 		return err
 	}
 	return e.savePart(ctx, job, &rec, p)
 }
 
-func (e *Engine) readPart(ctx context.Context, rec *store.Record) (p part, err error) {
+// budget is how long a job reads before it gives way to other files. The first are brief, so that
+// embedding starts early, and none is so brief that fetching the file outweighs it.
+func (j extractJob) budget(fetching time.Duration) time.Duration {
+	return max(40*time.Millisecond<<min(j.Step, 4), 2*fetching)
+}
+
+func (e *Engine) readPart(ctx context.Context, job extractJob, rec *store.Record) (p part, err error) {
+	start := time.Now()
 	path, release, err := e.files.Fetch(ctx, rec.ID)
 	if errors.Is(err, fs.ErrNotExist) {
 		// A store that is starting up may not know its files yet.
-		return p, e.putOff(ctx, runOf(rec), "the file store, which cannot find the file", 2*e.timing.backoff,
+		return p, e.putOff(ctx, job.run, "the file store, which cannot find the file", 2*e.timing.backoff,
 			document.Fail(document.Crashed, fileMissing))
 	} else if err != nil {
-		e.noteWait(ctx, runOf(rec), "the file store")
+		e.noteWait(ctx, job.run, "the file store")
 		return p, err
 	}
 	defer release()
 
-	start := time.Now()
 	p.Result, err = e.config.Extractor.Extract(ctx, extract.Request{
-		Path: path, Filename: rec.Filename, FirstPage: rec.Work.NextPage, Budget: e.timing.extractBudget})
+		Path: path, Filename: rec.Filename, FirstPage: job.Page, Budget: job.budget(time.Since(start))})
 	if err != nil {
 		if _, final := errors.AsType[*document.Failure](err); !final && ctx.Err() == nil {
 			e.noteAttempt(ctx, rec.ID)
@@ -90,7 +96,7 @@ func (e *Engine) readPart(ctx context.Context, rec *store.Record) (p part, err e
 	p.took = time.Since(start)
 
 	count, limit := embed.EstimateTokens, embed.DefaultMaxTokens
-	if model := e.awaitModel(ctx, runOf(rec)); model != nil {
+	if model := e.awaitModel(ctx, job.run); model != nil {
 		count, limit = model.Tokens, model.MaxTokens()
 	}
 	start = time.Now()

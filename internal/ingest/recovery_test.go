@@ -38,7 +38,7 @@ func TestWorkResumesAfterACrash(t *testing.T) {
 		waiting = append(waiting, s.upload("small", fmt.Sprint("small", i)).ID)
 	}
 	before, image := s.get(large.ID), s.crashImage()
-	check(t, os.WriteFile(filepath.Join(image.Dir, "files", "incoming", "half an upload"), nil, 0o600))
+	check(t, os.WriteFile(filepath.Join(image.Dir, "files", "incoming", "bide-spool-half"), nil, 0o600))
 
 	s = open(t, image, config)
 	if after := s.get(large.ID); after.Progress < before.Progress || after.Attempt != 2 {

@@ -4,8 +4,7 @@ import "time"
 
 // timing holds the engine's waits. Real databases cannot run on a fake clock, so tests shorten these.
 type timing struct {
-	extractBudget time.Duration // for one extraction job, after which it gives way to other files
-	backoff       time.Duration // before a job's second try; it doubles with each
+	backoff time.Duration // before a job's second try; it doubles with each
 
 	slowCall time.Duration // after which the status says that it is waiting for the embedder
 	stall    time.Duration // for which a document may be told to wait, with no advance
@@ -20,14 +19,13 @@ type timing struct {
 }
 
 var defaultTiming = timing{
-	extractBudget: 500 * time.Millisecond,
-	backoff:       time.Second,
-	slowCall:      5 * time.Second,
-	stall:         30 * time.Minute,
-	modelGrace:    20 * time.Second,
-	modelRetry:    15 * time.Second,
-	heartbeat:     4 * time.Second,
-	silence:       20 * time.Second,
-	sweep:         10 * time.Second,
-	poll:          500 * time.Millisecond,
+	backoff:    time.Second,
+	slowCall:   5 * time.Second,
+	stall:      30 * time.Minute,
+	modelGrace: 20 * time.Second,
+	modelRetry: 15 * time.Second,
+	heartbeat:  4 * time.Second,
+	silence:    20 * time.Second,
+	sweep:      10 * time.Second,
+	poll:       500 * time.Millisecond,
 }

@@ -3,8 +3,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/bide/bide/internal/document"
@@ -21,7 +19,9 @@ const (
 
 func (e *Engine) every(ctx context.Context, interval time.Duration, task string, do func(context.Context) error) {
 	for sleep(ctx, interval) == nil {
-		e.report(ctx, task, do(ctx))
+		limited, cancel := context.WithTimeout(ctx, time.Minute) // a store may go silent
+		e.report(ctx, task, do(limited))
+		cancel()
 	}
 }
 
@@ -76,12 +76,7 @@ func (e *Engine) failStalled(ctx context.Context) error {
 
 // removeLitter removes the files of deleted documents, and uploads left alone for the given time.
 func (e *Engine) removeLitter(ctx context.Context, age time.Duration) error {
-	spooled, _ := os.ReadDir(e.files.SpoolDir()) // Ready reports a missing folder
-	for _, entry := range spooled {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) >= age {
-			os.Remove(filepath.Join(e.files.SpoolDir(), entry.Name()))
-		}
-	}
+	e.files.ClearSpool(age)
 	litter, err := e.store.Litter(ctx, time.Now().Add(abandoned-age))
 	if err != nil {
 		return err

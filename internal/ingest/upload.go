@@ -30,9 +30,9 @@ type Upload struct {
 
 // Spool writes a file to disk, to be given to [Engine.Commit] once its collection is known.
 func (e *Engine) Spool(filename string, r io.Reader) (*Upload, error) {
-	file, err := os.CreateTemp(e.files.SpoolDir(), "")
+	file, err := e.files.Spool()
 	if err != nil {
-		return nil, store.ExplainDisk(err)
+		return nil, err
 	}
 	up := &Upload{filename: filename, path: file.Name()}
 	hash := sha256.New()

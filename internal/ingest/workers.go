@@ -123,16 +123,16 @@ func (w *worker[T]) Work(ctx context.Context, job *river.Job[T]) error {
 	switch {
 	case err == nil, errors.Is(err, errStale), document.Refused(err, document.NotFound):
 		return nil
-	case ctx.Err() != nil:
-		return ctx.Err() // River counts a time-out as a try, and a shutdown as none
 	case snoozed:
 		return err
+	case storeIsDown(err):
+		e.report(working, "finish a job, which will wait", err)
+		return river.JobSnooze(2 * e.timing.backoff) // no fault of the document's, so no try
+	case ctx.Err() != nil:
+		return ctx.Err() // River counts a time-out as a try, and a shutdown as none
 	case working.Err() != nil:
 		// The news of a cancel may be older than a retry, so look again rather than give up.
 		return river.JobSnooze(0)
-	case storeIsDown(err):
-		e.log.Warn("a job must wait", "job", job.Kind, "document", r.Document, "error", err)
-		return river.JobSnooze(2 * e.timing.backoff) // no fault of the document's, so no try
 	}
 	e.log.Warn("a job failed", "job", job.Kind, "document", r.Document, "try", job.Attempt, "error", err)
 	return err

@@ -19,12 +19,13 @@ import (
 
 type bucket struct {
 	*blob.Bucket
-	spool string
+	spool
 }
 
-func openBucket(ctx context.Context, u *url.URL, spool string) (Store, error) {
-	if err := os.MkdirAll(spool, 0o700); err != nil {
-		return nil, fmt.Errorf("creating the folder for uploads: %w", err)
+func openBucket(ctx context.Context, u *url.URL, dataDir string) (Store, error) {
+	s, err := openSpool(dataDir)
+	if err != nil {
+		return nil, err
 	}
 	// Otherwise the SDK prints a line for each reply without a checksum, as S3's imitators send them.
 	if query := u.Query(); !query.Has("response_checksum_validation") {
@@ -35,10 +36,8 @@ func openBucket(ctx context.Context, u *url.URL, spool string) (Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the blob URL: %w", err)
 	}
-	return bucket{b, spool}, nil
+	return bucket{b, s}, nil
 }
-
-func (b bucket) SpoolDir() string { return b.spool }
 
 func (b bucket) Put(ctx context.Context, key, path string) error {
 	file, err := os.Open(path)
@@ -65,7 +64,7 @@ func (b bucket) Fetch(ctx context.Context, key string) (string, func(), error) {
 		return "", nil, err
 	}
 	defer r.Close()
-	file, err := os.CreateTemp(b.spool, "")
+	file, err := b.Spool()
 	if err != nil {
 		return "", nil, explain(err)
 	}

@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // A Store keeps files under keys that are safe as file names. A missing file is [io/fs.ErrNotExist];
 // an outage or a full disk is a refusal.
 type Store interface {
-	// SpoolDir is the folder in which to write what will be passed to Put.
-	SpoolDir() string
-	// Put stores the file at path durably, and may move it.
+	// Spool creates a temporary file, and ClearSpool removes those last written at least age ago.
+	Spool() (*os.File, error)
+	ClearSpool(age time.Duration)
+	// Put stores a spooled file durably, and may move it.
 	Put(ctx context.Context, key, path string) error
 	Open(ctx context.Context, key string) (io.ReadSeekCloser, error)
 	// Fetch returns a path at which the file can be read until release is called.
@@ -39,7 +42,7 @@ func Open(ctx context.Context, location, dataDir string) (Store, error) {
 	case err != nil:
 		return nil, fmt.Errorf("the blob URL: %w", err)
 	case u.Scheme == "s3":
-		return openBucket(ctx, u, filepath.Join(dataDir, spoolName))
+		return openBucket(ctx, u, dataDir)
 	case u.Scheme == "file" && u.Host == "":
 		path := u.Path
 		if filepath.VolumeName(strings.TrimPrefix(path, "/")) != "" { // file:///C:/files
@@ -50,5 +53,3 @@ func Open(ctx context.Context, location, dataDir string) (Store, error) {
 		return nil, fmt.Errorf("the blob URL must be a folder, file:///a/folder or s3://bucket, not %s", u.Redacted())
 	}
 }
-
-const spoolName = "incoming"

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/bide/bide/internal/store/files"
 	"github.com/bide/bide/internal/store/storetest"
@@ -32,9 +33,10 @@ func TestStores(t *testing.T) {
 			defer s.Close()
 			check(s.Ping(ctx))
 			for key, content := range map[string]string{"some": "some bytes", "empty": ""} {
-				spooled := filepath.Join(s.SpoolDir(), "upload")
-				check(os.WriteFile(spooled, []byte(content), 0o600))
-				check(s.Put(ctx, key, spooled))
+				spooled, err := s.Spool()
+				check(err)
+				_, err = spooled.WriteString(content)
+				check(errors.Join(err, spooled.Close(), s.Put(ctx, key, spooled.Name())))
 				path, release, err := s.Fetch(ctx, key)
 				check(err)
 				if got, err := os.ReadFile(path); err != nil || string(got) != content {
@@ -57,6 +59,29 @@ func TestStores(t *testing.T) {
 				t.Errorf("after the delete: %v", err)
 			}
 		})
+	}
+}
+
+func TestClearSpoolTakesOnlyOurOldFiles(t *testing.T) {
+	s, err := files.Open(t.Context(), t.TempDir(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours, err := s.Spool()
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Dir(ours.Name())
+	if err := errors.Join(ours.Close(), os.WriteFile(filepath.Join(dir, "theirs"), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	s.ClearSpool(time.Hour)
+	if left, _ := os.ReadDir(dir); len(left) != 2 {
+		t.Errorf("with nothing old, %v are left", left)
+	}
+	s.ClearSpool(0)
+	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "theirs" {
+		t.Errorf("%v are left", left)
 	}
 }
 

@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -15,18 +14,17 @@ import (
 
 // A folder is a Store on a disk. The blob library's own never syncs, and would copy each upload
 // where a rename will do.
-type folder string
-
-func openFolder(path string) (Store, error) {
-	f := folder(path)
-	if err := os.MkdirAll(f.SpoolDir(), 0o700); err != nil {
-		return nil, fmt.Errorf("creating the folder for files: %w", err)
-	}
-	return f, nil
+type folder struct {
+	spool
+	dir string
 }
 
-func (f folder) SpoolDir() string       { return f.path(spoolName) }
-func (f folder) path(key string) string { return filepath.Join(string(f), key) }
+func openFolder(path string) (Store, error) {
+	s, err := openSpool(path)
+	return folder{s, path}, err
+}
+
+func (f folder) path(key string) string { return filepath.Join(f.dir, key) }
 
 func (f folder) Put(_ context.Context, key, path string) error {
 	if err := syncFile(path); err != nil {
@@ -35,7 +33,7 @@ func (f folder) Put(_ context.Context, key, path string) error {
 	if err := os.Rename(path, f.path(key)); err != nil {
 		return store.ExplainDisk(err)
 	}
-	return store.ExplainDisk(SyncDir(string(f)))
+	return store.ExplainDisk(SyncDir(f.dir))
 }
 
 func (f folder) Open(_ context.Context, key string) (io.ReadSeekCloser, error) {
@@ -60,7 +58,7 @@ func (f folder) Delete(_ context.Context, key string) error {
 }
 
 func (f folder) Ping(context.Context) error {
-	if _, err := os.Stat(f.SpoolDir()); err != nil {
+	if _, err := os.Stat(string(f.spool)); err != nil {
 		return unavailable(err)
 	}
 	return nil
