@@ -36,3 +36,44 @@ func TestTheLibraryNeedsOnlyTheStandardLibrary(t *testing.T) {
 		t.Error("package bide imports net/http")
 	}
 }
+
+// layers lists our packages from the top down. A package, with those in its folder, may import only
+// what is in a lower layer. Packages that only tests use are at the top.
+var layers = [][]string{
+	{"cmd", "e2e", "examples", "internal/release", "internal/rig"},
+	{"internal/api", "internal/sim"},
+	{"internal/ingest", "internal/answer", "internal/stats", "web"},
+	{"internal/search"},
+	{"internal/extract", "internal/chunk", "internal/embed", "internal/store"},
+	{"internal/document", "internal/testkit"},
+	{"bidehttp"},
+	{"", "internal/pacing"},
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	place := func(path string) (layer int, folder string) {
+		for layer, folders := range layers {
+			for _, folder := range folders {
+				if folder == "" && path == module || folder != "" && strings.HasPrefix(path+"/", module+"/"+folder+"/") {
+					return layer, folder
+				}
+			}
+		}
+		t.Fatalf("%s is in no layer", path)
+		return 0, ""
+	}
+	for path, imports := range goList(t, `{{join .Imports " "}}`, "./...") {
+		layer, folder := place(path)
+		for _, imported := range imports {
+			if !strings.HasPrefix(imported, module) {
+				continue
+			}
+			if importedLayer, importedFolder := place(imported); importedLayer <= layer && importedFolder != folder {
+				t.Errorf("%s imports %s", path, imported)
+			}
+			if imported == module+"/internal/pacing" && folder != "bidehttp" && folder != "internal/sim" {
+				t.Errorf("%s reaches past the library's public API", path)
+			}
+		}
+	}
+}

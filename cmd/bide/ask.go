@@ -85,6 +85,13 @@ func ask(ctx context.Context, service *remote, q answer.Question, growing io.Wri
 
 // printCitations lists the sources. Where no model wrote an answer, the passages are all there is.
 func printCitations(w io.Writer, a answer.Answer) {
+	switch {
+	case a.Text != "" || a.Status == document.Failed:
+	case len(a.Citations) == 0:
+		fmt.Fprintln(w, "Nothing found.")
+	case !a.Generated:
+		fmt.Fprintln(w, "These are the best passages, not an answer: the service has no chat model (--chat-url).")
+	}
 	for _, c := range a.Citations {
 		fmt.Fprintf(w, "\n[%d] %s\n%s\n", c.Number, oneLine(answer.Source(c.Filename, c.Page)), indent(c.URL))
 		if !a.Generated {

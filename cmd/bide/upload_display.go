@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -42,7 +43,7 @@ func newDisplay(stdout, stderr io.Writer, files int, asJSON bool) *display {
 	d := &display{total: files, asJSON: asJSON, results: stdout, progress: stderr}
 	if isTerminal(stderr) {
 		d.bars = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(30))
-		d.all = d.bars.New(int64(files), mpb.NopStyle(), mpb.BarPriority(files+1), mpb.BarRemoveOnComplete(),
+		d.all = d.bars.New(int64(files), mpb.NopStyle(), mpb.BarPriority(math.MaxInt32), mpb.BarRemoveOnComplete(),
 			mpb.PrependDecorators(decor.CountersNoUnit("%d of %d files ended")))
 	}
 	return d
