@@ -62,7 +62,7 @@ func fill(ctx context.Context, s *store.Store, model embed.Embedder, chunks int)
 	if err != nil {
 		return err
 	}
-	if err := s.Index().PrepareVectors(ctx, len(sample)); err != nil {
+	if err := s.PrepareVectors(ctx, store.Vector{Model: model.Model(), Values: sample}); err != nil {
 		return err
 	}
 	counts, err := s.Counts(ctx)

@@ -54,6 +54,7 @@ func (e *Engine) embed(ctx context.Context, job embedJob, try int) error {
 			return e.embedderFailed(ctx, job.run, try, took, err)
 		}
 	}
+	// These vectors have been paid for, so they outlast an outage of the store.
 	return e.persist(ctx, func() error {
 		if err := e.prepareFor(ctx, vectors); err != nil {
 			return err
@@ -140,21 +141,11 @@ func (e *Engine) embedderFailed(ctx context.Context, r run, try int, took time.D
 	return err
 }
 
-// persist repeats save for as long as the store is out of order, so that vectors which have been
-// paid for are not thrown away.
-func (e *Engine) persist(ctx context.Context, save func() error) error {
-	for {
-		if err := save(); !storeIsDown(err) || sleep(ctx, e.timing.backoff) != nil {
-			return err
-		}
-	}
-}
-
 func (e *Engine) prepareFor(ctx context.Context, vectors []store.Vector) error {
 	if len(vectors) == 0 {
 		return nil
 	}
-	return e.store.Explain(e.store.Index().PrepareVectors(ctx, len(vectors[0].Values)))
+	return e.store.PrepareVectors(ctx, vectors[0])
 }
 
 func addVectors(tx *store.Tx, chunks []store.Chunk, vectors []store.Vector) error {

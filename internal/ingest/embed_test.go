@@ -225,3 +225,15 @@ func TestChangeOfModel(t *testing.T) {
 		}
 	})
 }
+
+func TestAnotherModelUnderTheSameNameIsNoticedByItsSize(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, nil).loadAs("same")})
+		id := s.processed(s.upload("a", pages("word", 3)).ID).ID
+		s.close()
+
+		s = open(t, db, Config{LoadEmbedder: newEndpoint(t, 16, nil).loadAs("same"), timing: sweeping()})
+		eventually(t, "it is embedded again", func() bool { return len(s.find("word", 1)) == 3 })
+		s.await(id, "it has no warning", noWarnings)
+	})
+}

@@ -80,7 +80,7 @@ type Engine struct {
 	log    *slog.Logger
 	store  *store.Store
 	files  files.Store
-	queue  *river.Client[*sql.Tx] // nil with no workers
+	queue  atomic.Pointer[river.Client[*sql.Tx]] // nil while there are no workers
 
 	model   modelSlot
 	gate    gate
@@ -146,8 +146,13 @@ func (e *Engine) start(ctx context.Context) error {
 	if err := e.learn(ctx); err != nil {
 		return err
 	}
-	if err := e.startWorkers(ctx); err != nil {
-		return fmt.Errorf("starting the workers: %w", e.store.Explain(err))
+	if err := e.startWorkers(ctx); storeIsDown(err) {
+		e.report(ctx, "start the workers yet", err)
+		e.background.Go(func() {
+			e.report(ctx, "start the workers", e.persist(ctx, func() error { return e.startWorkers(ctx) }))
+		})
+	} else if err != nil {
+		return fmt.Errorf("starting the workers: %w", err)
 	}
 	e.background.Go(func() { e.loadModel(ctx) })
 	e.background.Go(func() { e.followLine(ctx) })
@@ -159,10 +164,10 @@ func (e *Engine) start(ctx context.Context) error {
 // Close lets running jobs finish until ctx ends, and then interrupts them. Nothing is lost either way.
 func (e *Engine) Close(ctx context.Context) error {
 	var err error
-	if e.queue != nil && e.queue.Stop(ctx) != nil {
+	if queue := e.queue.Load(); queue != nil && queue.Stop(ctx) != nil {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		err = e.queue.StopAndCancel(last)
+		err = queue.StopAndCancel(last)
 	}
 	e.stop()
 	e.background.Wait()

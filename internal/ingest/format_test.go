@@ -2,21 +2,14 @@ package ingest
 
 import (
 	"archive/zip"
-	"context"
 	"io"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/bide/bide/internal/document"
-	"github.com/bide/bide/internal/embed"
 	"github.com/bide/bide/internal/store/storetest"
 )
-
-// renamed gives a mock endpoint the same identity whatever its port.
-type renamed struct{ embed.Embedder }
-
-func (renamed) Model() string { return "format-test" }
 
 // The archive is a data folder that the first release left after kill -9. It must open for ever, so
 // never make it anew: a later format gets an archive of its own.
@@ -28,11 +21,8 @@ func TestOpensFormat1(t *testing.T) {
 	db := storetest.SQLite(t)
 	check(t, os.CopyFS(db.Dir, archive))
 
-	mock := newEndpoint(t, 64, nil)
-	s := open(t, db, Config{LoadEmbedder: func(ctx context.Context) (embed.Embedder, error) {
-		model, err := mock.load(ctx)
-		return renamed{model}, err
-	}})
+	mock := newEndpoint(t, 8, nil)
+	s := open(t, db, Config{LoadEmbedder: mock.loadAs("format-test")})
 	docs, err := s.Documents(t.Context(), "")
 	check(t, err)
 	id := map[string]string{}
@@ -47,7 +37,7 @@ func TestOpensFormat1(t *testing.T) {
 	}
 	mock.wantEachOnce(t, 2) // and nothing of the one that was done
 
-	for query, alpha := range map[string]float64{"车区": 0, "CAFE tide": 0, "Tides": 1} {
+	for query, alpha := range map[string]float64{"车区": 0, "CAFE tide": 0, "Tides by the café": 1} {
 		if hits := s.find(query, alpha); len(hits) == 0 || hits[0].DocumentID != id["done.txt"] {
 			t.Errorf("%q finds %+v", query, hits)
 		}

@@ -284,6 +284,21 @@ func (e *endpoint) load(context.Context) (embed.Embedder, error) {
 	return embed.NewEndpoint(e.url, "mock", ""), nil
 }
 
+// loadAs gives the model an identity that does not depend on the endpoint's port.
+func (e *endpoint) loadAs(name string) func(context.Context) (embed.Embedder, error) {
+	return func(ctx context.Context) (embed.Embedder, error) {
+		model, err := e.load(ctx)
+		return named{model, name}, err
+	}
+}
+
+type named struct {
+	embed.Embedder
+	name string
+}
+
+func (n named) Model() string { return n.name }
+
 // wantEachOnce checks that n texts were embedded, and none twice.
 func (e *endpoint) wantEachOnce(t *testing.T, n int) {
 	t.Helper()

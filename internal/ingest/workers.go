@@ -92,9 +92,9 @@ func (e *Engine) startWorkers(ctx context.Context) error {
 		return err
 	}
 	if err := queue.Start(ctx); err != nil {
-		return err
+		return e.store.Explain(err)
 	}
-	e.queue = queue
+	e.queue.Store(queue)
 	return nil
 }
 
@@ -144,6 +144,15 @@ func (w *worker[T]) NextRetry(job *river.Job[T]) time.Time {
 
 func storeIsDown(err error) bool {
 	return document.Refused(err, document.Unavailable) || document.Refused(err, document.DiskFull)
+}
+
+// persist repeats try for as long as the store is down.
+func (e *Engine) persist(ctx context.Context, try func() error) error {
+	for {
+		if err := try(); !storeIsDown(err) || sleep(ctx, e.timing.backoff) != nil {
+			return err
+		}
+	}
 }
 
 // crashed is the failure of a document whose job never comes to an end.

@@ -126,6 +126,9 @@ func (s Searcher) byMeaning(ctx context.Context, q Query) (hits []store.Hit, war
 		return nil, "Searched by keywords only: the embedding endpoint failed. The server's log says why.", nil
 	}
 	query := store.Vector{Model: s.Model.Model(), Values: values}
+	if err := s.Store.PrepareVectors(ctx, query); err != nil {
+		return nil, "", err
+	}
 	hits, err = s.Store.Index().Nearest(ctx, q.CollectionID, query, candidates)
 	return hits, "", err
 }

@@ -20,6 +20,8 @@ type Backend interface {
 	ForUpdate() string
 	// Ago is an SQL expression for the database's time less d, in the form that River stores.
 	Ago(d time.Duration) string
+	// VectorSize is an SQL expression for how many numbers the column embedding holds.
+	VectorSize() string
 	// Explain turns an outage or a full disk into a refusal, and returns other errors as they are.
 	Explain(err error) error
 	// Sync returns once all commits so far would survive a power cut.
@@ -45,8 +47,8 @@ type Index interface {
 	// Phrase finds chunks that have the words next to each other, in no particular order.
 	Phrase(ctx context.Context, collection, words string, limit int) ([]Hit, error)
 
-	// PrepareVectors is called outside any transaction before vectors of that size are added.
-	PrepareVectors(ctx context.Context, size int) error
+	// IndexVectors is called outside any transaction before vectors of that size are added.
+	IndexVectors(ctx context.Context, size int) error
 	// AddVector replaces any vector that the chunk has.
 	AddVector(ctx context.Context, tx *sql.Tx, collection string, chunk int64, v Vector) error
 	// Nearest scores by cosine the chunks with vectors of the query's model and size.

@@ -118,7 +118,7 @@ func TestNearest(t *testing.T) {
 				t.Errorf("in %q: got %v, want %v", collection, got, among[:few])
 			}
 		}
-		check(t, backend.PrepareVectors(ctx, size))
+		check(t, s.PrepareVectors(ctx, query))
 		small := must(s.CreateCollection(ctx, document.Collection{Name: "small"})).ID
 		fill("default", many)
 		compare("", exact)

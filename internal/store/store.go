@@ -18,6 +18,7 @@ type Store struct {
 	onChange func(Change)
 	doorbell *doorbell
 	jobs     *river.Client[*sql.Tx] // only inserts
+	prepared sync.Map               // the models for which PrepareVectors has been done
 
 	stopListening context.CancelFunc
 	listening     sync.WaitGroup

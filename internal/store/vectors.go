@@ -1,6 +1,10 @@
 package store
 
-import "context"
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
 
 // SetModel names the model that every document ought to be embedded with. Of replicas that
 // disagree, the last to start wins, so they never undo each other's work.
@@ -10,6 +14,38 @@ func (s *Store) SetModel(ctx context.Context, model string) error {
 		tx.change.All = n > 0
 		return err
 	})
+}
+
+// PrepareVectors must be called before vectors like v are added or searched for. If the stored ones
+// of v's model have another size, an endpoint has put a new model behind the old name; they are then
+// dropped, and their documents become outdated.
+func (s *Store) PrepareVectors(ctx context.Context, v Vector) error {
+	if _, done := s.prepared.Load(v.Model); done {
+		return nil
+	}
+	size, stored := len(v.Values), len(v.Values)
+	err := s.read(ctx).rows(`SELECT `+s.backend.VectorSize()+` FROM vectors WHERE model = $1 LIMIT 1`, v.Model).
+		scan(&stored)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	if stored != size {
+		err := s.transact(ctx, func(tx *Tx) error {
+			tx.change.All = true
+			if err := tx.exec(`UPDATE documents SET model = 'replaced' WHERE model = $1`, v.Model); err != nil {
+				return err
+			}
+			return tx.exec(`DELETE FROM vectors WHERE model = $1 AND `+s.backend.VectorSize()+` <> $2`, v.Model, size)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := s.backend.IndexVectors(ctx, size); err != nil {
+		return s.backend.Explain(err)
+	}
+	s.prepared.Store(v.Model, nil)
+	return nil
 }
 
 // AddVector gives one of the document's chunks a vector, in place of any that it has.

@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"net"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,7 +40,6 @@ type backend struct {
 	config         *pgx.ConnConfig
 	reader, writer *sql.DB
 	log            *slog.Logger
-	indexed        sync.Map // the vector sizes that are known to have an index
 	corpus         atomic.Pointer[corpus]
 }
 

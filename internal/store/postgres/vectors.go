@@ -12,8 +12,10 @@ import (
 // maxIndexedSize is the most numbers that HNSW takes in a halfvec. Longer ones are scanned.
 const maxIndexedSize = 4000
 
-func (b *backend) PrepareVectors(ctx context.Context, size int) error {
-	if _, known := b.indexed.Load(size); known || size > maxIndexedSize {
+func (b *backend) VectorSize() string { return "vector_dims(embedding)" }
+
+func (b *backend) IndexVectors(ctx context.Context, size int) error {
+	if size > maxIndexedSize {
 		return nil
 	}
 	// Even with IF NOT EXISTS, CREATE INDEX would wait for writers, and two at once would collide.
@@ -24,9 +26,6 @@ func (b *backend) PrepareVectors(ctx context.Context, size int) error {
 			USING hnsw ((embedding::halfvec(%[1]d)) halfvec_ip_ops) WHERE vector_dims(embedding) = %[1]d;
 		END IF;
 	END $$`, size, schemaLock))
-	if err == nil {
-		b.indexed.Store(size, true)
-	}
 	return err
 }
 

@@ -29,7 +29,8 @@ type entry struct {
 	quantized
 }
 
-func (b *backend) PrepareVectors(context.Context, int) error { return nil }
+func (b *backend) VectorSize() string                      { return "length(embedding) / 4" }
+func (b *backend) IndexVectors(context.Context, int) error { return nil }
 
 func (b *backend) AddVector(ctx context.Context, tx *sql.Tx, collection string, chunk int64, v store.Vector) error {
 	blob, err := binary.Append(nil, binary.LittleEndian, v.Values)
