@@ -96,7 +96,7 @@ func TestFiveHundredDocumentsThroughFaults(t *testing.T) {
 	}{
 		{40, "kill a worker", c.replicas[1].Kill},
 		{100, "restart PostgreSQL", interrupt("postgres")},
-		{160, "bring the worker back", c.replicas[1].Start},
+		{160, "bring the worker back", func() { c.replicas[1].Start() }},
 		{220, "stop S3", interrupt("s3")},
 		{280, "kill the API replica", c.replicas[0].Kill},
 		{340, "kill the other worker", c.replicas[2].Kill},

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"testing"
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
@@ -23,7 +24,7 @@ var HTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024}}
 // others end the test instead.
 type Client struct {
 	URL string
-	t   T
+	t   testing.TB
 }
 
 // Endpoint returns a path of the service as something to poll.

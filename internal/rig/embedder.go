@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"testing"
 	"time"
 )
 
@@ -20,7 +21,7 @@ type Embedder struct {
 
 // NewEmbedder starts an endpoint that calls before, if it is not nil, ahead of each reply. The
 // context ends if the caller leaves, and the texts then do not count as embedded.
-func NewEmbedder(t T, before func(ctx context.Context, texts []string)) *Embedder {
+func NewEmbedder(t testing.TB, before func(ctx context.Context, texts []string)) *Embedder {
 	e := &Embedder{embedded: map[string]int{}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var req struct{ Input []string }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"testing"
 
 	"github.com/bide/bide/internal/testkit"
 )
@@ -30,12 +31,9 @@ var (
 )
 
 // Nginx puts nginx in front of servers, set up as docs/deploying.md says. It skips t if there is no nginx.
-func Nginx(t T, servers ...*Server) Client {
+func Nginx(t testing.TB, servers ...*Server) Client {
 	t.Helper()
-	program, err := exec.LookPath("nginx")
-	if err != nil {
-		t.Skipf("needs nginx, which is not installed")
-	}
+	program := testkit.Program(t, "nginx")
 	manual, err := os.ReadFile(filepath.Join(testkit.Root(), "docs", "deploying.md"))
 	Check(t, err)
 	var upstreams strings.Builder
@@ -65,7 +63,7 @@ func Nginx(t T, servers ...*Server) Client {
 }
 
 // FreeAddr returns an address on loopback, for a program that cannot say which port it was given.
-func FreeAddr(t T) string {
+func FreeAddr(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Check(t, err)

@@ -1,5 +1,5 @@
 // Package rig sets the real binary up among real neighbours, on loopback, for end-to-end tests and
-// benchmarks. Whatever it starts is stopped when its [T] cleans up.
+// benchmarks. Whatever it starts is stopped when the test ends.
 package rig
 
 import (
@@ -14,25 +14,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/bide/bide/internal/testkit"
 )
 
-// A T is the part of [testing.TB] that a benchmark program can supply too.
-type T interface {
-	Context() context.Context
-	Cleanup(func())
-	Failed() bool
-	Fatalf(format string, args ...any)
-	Helper()
-	Logf(format string, args ...any)
-	Skipf(format string, args ...any)
-	TempDir() string
-}
-
 // Check ends t if there is an error.
-func Check(t T, err error) {
+func Check(t testing.TB, err error) {
 	if err != nil {
 		t.Helper()
 		t.Fatalf("%v", err)
@@ -43,7 +32,7 @@ func Check(t T, err error) {
 const patience = 3 * time.Minute
 
 // Eventually waits until done.
-func Eventually(t T, what string, done func() bool) {
+func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) || t.Context().Err() != nil {
@@ -81,7 +70,7 @@ var binary = sync.OnceValues(func() (path string, err error) {
 func RemoveBinary() { os.RemoveAll(buildDir) }
 
 // command prepares to run bide, deaf to the BIDE_ variables of whoever runs the tests.
-func command(ctx context.Context, t T, args ...string) *exec.Cmd {
+func command(ctx context.Context, t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	path, err := binary()
 	Check(t, err)
@@ -98,7 +87,7 @@ type Outcome struct {
 }
 
 // Run runs bide to its end.
-func Run(t T, args ...string) Outcome {
+func Run(t testing.TB, args ...string) Outcome {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()

@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"testing"
+
+	"github.com/bide/bide/internal/store/storetest"
 )
 
 // A Server is a process of bide serve.
@@ -23,7 +26,7 @@ type Server struct {
 
 // Serve starts a server on a free port and a new data folder. Unless flags say otherwise, it has no
 // embedding model and no rate limit.
-func Serve(t T, flags ...string) *Server {
+func Serve(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	s := &Server{
@@ -34,7 +37,7 @@ func Serve(t T, flags ...string) *Server {
 	}
 	t.Cleanup(func() {
 		s.Kill()
-		if log := s.Log(); t.Failed() && log != "" {
+		if log := s.log(); t.Failed() && log != "" {
 			t.Logf("the log of %s ends:\n%s", s.URL, log[max(0, len(log)-3000):])
 		}
 	})
@@ -42,15 +45,22 @@ func Serve(t T, flags ...string) *Server {
 	return s
 }
 
-// Start starts a server that has stopped, on the same port and folder.
-func (s *Server) Start() {
+// SharedStorage returns the flags that make servers one new, empty service on PostgreSQL and S3. It
+// skips t if there are none to use.
+func SharedStorage(t testing.TB) []string {
+	t.Helper()
+	return []string{"--database-url", storetest.Postgres(t).URL, "--blob-url", storetest.S3(t)}
+}
+
+// Start starts a server that has stopped, on the same port and folder. Any flags override its own.
+func (s *Server) Start(flags ...string) {
 	s.t.Helper()
 	log, err := os.OpenFile(s.logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	Check(s.t, err)
 	defer log.Close()
 
 	defaults := []string{"serve", "--addr", s.addr(), "--data", s.Data, "--model", "none", "--rate-limit", "0"}
-	cmd := command(context.Background(), s.t, slices.Concat(defaults, s.flags)...)
+	cmd := command(context.Background(), s.t, slices.Concat(defaults, s.flags, flags)...)
 	cmd.Stderr = log
 	stdout, err := cmd.StdoutPipe()
 	Check(s.t, err)
@@ -60,12 +70,15 @@ func (s *Server) Start() {
 	line, _ := bufio.NewReader(stdout).ReadString('\n')
 	url, serving := strings.CutPrefix(strings.TrimSpace(line), "Serving on ")
 	if !serving {
-		s.t.Fatalf("the server did not start: %s", s.Log())
+		s.t.Fatalf("the server did not start: %s", s.log())
 	}
 	if url != s.URL { // only at first, before there are clients to race with
 		s.URL = url
 	}
 }
+
+// PID is the id of the server's process.
+func (s *Server) PID() int { return s.cmd.Process.Pid }
 
 func (s *Server) addr() string { return strings.TrimPrefix(s.URL, "http://") }
 
@@ -84,8 +97,8 @@ func (s *Server) signal(sig os.Signal) (exitCode int) {
 	return s.cmd.ProcessState.ExitCode()
 }
 
-// Log returns all that the server has logged, over all its starts.
-func (s *Server) Log() string {
+// log returns all that the server has logged, over all its starts.
+func (s *Server) log() string {
 	log, _ := os.ReadFile(s.logPath)
 	return string(log)
 }

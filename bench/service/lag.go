@@ -1,0 +1,32 @@
+package main
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/bide/bide/internal/rig"
+)
+
+// slowEnough makes sure that a client is being held by the time that its document is done.
+const slowEnough = 60 * time.Millisecond
+
+func measureLag(t *testing.T) {
+	s := rig.Serve(t, rig.NewEmbedder(t, rig.Taking(slowEnough)).Flags()...)
+	fmt.Println("From commit to client, one server:", spread(lags(s, s)))
+}
+
+func measureReplicaLag(t *testing.T) {
+	flags := rig.NewEmbedder(t, rig.Taking(slowEnough)).Flags(rig.SharedStorage(t)...)
+	worker, other := rig.Serve(t, flags...), rig.Serve(t, append(flags, "--workers", "0")...)
+	fmt.Println("From commit to client, across replicas:", spread(lags(worker, other)))
+}
+
+// lags count from processed_at, which is set inside the last transaction, so they include its commit.
+func lags(uploadTo, waitOn *rig.Server) (lags []time.Duration) {
+	for n := range 300 {
+		doc := waitOn.Wait(uploadTo.Upload(rig.Text(n, 1)))
+		lags = append(lags, time.Since(*doc.ProcessedAt))
+	}
+	return lags
+}
