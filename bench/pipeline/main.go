@@ -1,6 +1,7 @@
 // Pipeline measures the time from upload to searchable, and peak memory, for PDFs of 1 to 400 pages: the real
 // bide serve against a tuned Python pipeline and against plain sentence-transformers. All have the same model,
-// precision and chunk size, build a keyword index too, and are warm. Only bide has an upload and a queue to pay for.
+// precision and chunk size, build a keyword index too, and are warm. Only bide has an upload and a queue to
+// pay for.
 //
 // It needs Linux, to read the memory of processes.
 package main
@@ -22,10 +23,11 @@ import (
 	"github.com/bide/bide/bench/internal/python"
 )
 
+const defaultFiles = "ligatures.pdf,table-layoff-notices.pdf,german-maths-117-pages.pdf,manual-400-pages.pdf"
+
 var (
 	folder = flag.String("documents", "", "the folder that holds the PDFs")
-	files  = flag.String("files", "ligatures.pdf,table-layoff-notices.pdf,german-maths-117-pages.pdf,manual-400-pages.pdf",
-		"the PDFs, smallest first")
+	files  = flag.String("files", defaultFiles, "the PDFs, smallest first")
 	peers  = flag.String("peers", "onnx,sentence-transformers", "the Python pipelines")
 	rounds = flag.Int("rounds", 3, "turns for each pipeline on each file")
 )

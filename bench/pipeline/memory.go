@@ -17,9 +17,9 @@ func watchMemory(pid int) (peak func() int) {
 		for tick := time.Tick(100 * time.Millisecond); ; {
 			select {
 			case <-tick:
-				most = max(most, resident(fmt.Sprint(pid)))
+				most = max(most, resident(pid))
 			case <-done:
-				result <- max(most, resident(fmt.Sprint(pid)))
+				result <- max(most, resident(pid))
 				return
 			}
 		}
@@ -30,20 +30,27 @@ func watchMemory(pid int) (peak func() int) {
 	}
 }
 
-// resident sums the resident sets of a process tree, so pages that its processes share count more than once.
-// A process that has just ended counts as nothing.
-func resident(pid string) int {
-	var total, pages int
+// resident returns the memory of a process tree. Pages of files count once, for the process that has the most,
+// since its children run the same binary.
+func resident(pid int) int {
+	own, files := pages(fmt.Sprint(pid))
+	return (own + files) * os.Getpagesize()
+}
+
+// pages gives nothing for a process that has just ended.
+func pages(pid string) (own, files int) {
+	var virtual, total int
 	statm, _ := os.ReadFile(filepath.Join("/proc", pid, "statm"))
-	_, _ = fmt.Sscan(string(statm), &total, &pages)
-	bytes := pages * os.Getpagesize()
+	_, _ = fmt.Sscan(string(statm), &virtual, &total, &files)
+	own = total - files
 
 	lists, _ := filepath.Glob(filepath.Join("/proc", pid, "task", "*", "children"))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
-			bytes += resident(child)
+			childOwn, childFiles := pages(child)
+			own, files = own+childOwn, max(files, childFiles)
 		}
 	}
-	return bytes
+	return own, files
 }

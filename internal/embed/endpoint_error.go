@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,8 +28,8 @@ func (e *endpointError) Error() string { return "the embedding endpoint " + e.ad
 // Permanent reports whether err is a refusal that trying again will not mend, such as a wrong key or model.
 func Permanent(err error) bool {
 	e, ok := errors.AsType[*endpointError](err)
-	return ok && e.status/100 == 4 &&
-		e.status != http.StatusRequestTimeout && e.status != http.StatusConflict && e.status != http.StatusTooManyRequests
+	passing := []int{http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests}
+	return ok && e.status/100 == 4 && !slices.Contains(passing, e.status)
 }
 
 // RetryAfter returns how long the endpoint asked to be left alone, if it did.

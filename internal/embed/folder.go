@@ -66,8 +66,8 @@ func (f folder) open(name, wantSum string) (*local, error) {
 			}
 			return model.Sum(ids, len(ids)) // the mean has the same direction
 		},
-		documents: make(chan struct{}, cores),
-		queries:   make(chan struct{}, cores),
+		documents: &pool{idle: cores},
+		queries:   &pool{idle: cores},
 	}, nil
 }
 

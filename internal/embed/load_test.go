@@ -17,7 +17,7 @@ import (
 	"github.com/bide/bide/internal/embed/hub"
 )
 
-const tinyModel = "testdata/tiny"
+const tinyModel = "./testdata/tiny" // with the dot, it cannot be taken for a name on the hub
 
 // fetchDefault downloads the default model if need be. It is apart from loading so that only its failure skips.
 var fetchDefault = sync.OnceValue(func() error {
@@ -30,6 +30,9 @@ var fetchDefault = sync.OnceValue(func() error {
 
 func mustLoad(t testing.TB, model string) *local {
 	t.Helper()
+	if model == DefaultModel && testing.Short() {
+		t.Skip("needs", model, "which -short leaves out")
+	}
 	if model == DefaultModel && fetchDefault() != nil {
 		t.Skipf("needs %s, which cannot be had: %v", model, fetchDefault())
 	}
@@ -95,6 +98,11 @@ func TestMatchesSentenceTransformers(t *testing.T) {
 // An edit changes a file of a model; one that returns nil deletes it.
 type edit func([]byte) []byte
 
+func flipBit(data []byte) []byte {
+	data[len(data)/2] ^= 1
+	return data
+}
+
 func remove([]byte) []byte { return nil }
 
 func replace(old, with string) edit {
@@ -159,7 +167,8 @@ func TestLoadRefusesWithTheCause(t *testing.T) {
 			t.Errorf("got %v, want %q in it", err, c.want)
 		}
 	}
-	if _, err := Load(t.Context(), Options{Model: "./missing"}); err == nil || !strings.Contains(err.Error(), "neither") {
+	_, err := Load(t.Context(), Options{Model: "./missing"})
+	if err == nil || !strings.Contains(err.Error(), "neither") {
 		t.Errorf("a missing folder: got %v", err)
 	}
 }
@@ -173,13 +182,13 @@ func TestIdentityAndLimitFollowTheFiles(t *testing.T) {
 	}{
 		"copy":          {nil, true, 46},
 		"trained limit": {map[string]edit{limitFile: rewrite(`{"max_seq_length": 20}`)}, true, 18},
-		"no limit":      {map[string]edit{tokenizerConfigFile: replace("48", "1000000000000000019884624838656")}, true, 62},
+		"no limit":      {map[string]edit{tokenizerConfigFile: replace("48", "1e30")}, true, 62},
 		"bare encoder":  {map[string]edit{modulesFile: remove, poolingFile: remove, limitFile: remove}, false, 46},
-		"other weights": {map[string]edit{weightsFile: func(data []byte) []byte { data[9000]++; return data }}, false, 46},
+		"other weights": {map[string]edit{weightsFile: flipBit}, false, 46},
 	} {
 		embedder := mustLoad(t, editedTiny(t, c.edits))
 		if (embedder.Model() == original) != c.same || embedder.MaxTokens() != c.maxTokens {
-			t.Errorf("%s: got %s (the original is %s) with %d tokens", name, embedder.Model(), original, embedder.MaxTokens())
+			t.Errorf("%s: got %s with %d tokens", name, embedder.Model(), embedder.MaxTokens())
 		}
 	}
 }

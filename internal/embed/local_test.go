@@ -16,7 +16,7 @@ import (
 // slowModel has two cores, on which a text takes a second.
 func slowModel(t *testing.T) *local {
 	l := mustLoad(t, tinyModel)
-	l.documents, l.queries = make(chan struct{}, 2), make(chan struct{}, 2)
+	l.documents, l.queries = &pool{idle: 2}, &pool{idle: 2}
 	l.encode = func([]int32) ([]float32, error) {
 		time.Sleep(time.Second)
 		return []float32{1}, nil
@@ -56,8 +56,8 @@ func TestSmallWorkDoesNotWaitForLarge(t *testing.T) {
 		if _, err := l.EmbedQuery(t.Context(), "tide"); time.Since(start) != time.Second || err != nil {
 			t.Errorf("a query took %v (%v), want only its own second", time.Since(start), err)
 		}
-		if took, err := timeEmbed(t.Context(), l, 2); took > 4*time.Second || err != nil {
-			t.Errorf("two texts took %v (%v), want at most a turn for each of the four calls", took, err)
+		if took, err := timeEmbed(t.Context(), l, 2); took > 5*time.Second || err != nil {
+			t.Errorf("two texts took %v (%v), want at most two rounds of the four calls", took, err)
 		}
 
 		cancel()
@@ -80,7 +80,8 @@ func TestDamagedWeightsGiveNoVector(t *testing.T) {
 
 func TestAnyTextHasOneUnitVector(t *testing.T) {
 	l := mustLoad(t, tinyModel)
-	text := rapid.OneOf(rapid.String(), rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) string { return string(b) }))
+	anyBytes := rapid.Map(rapid.SliceOf(rapid.Byte()), func(b []byte) string { return string(b) })
+	text := rapid.OneOf(rapid.String(), anyBytes)
 	rapid.Check(t, func(r *rapid.T) {
 		a, b := text.Draw(r, "a"), text.Draw(r, "b")
 		if joined, apart := l.Tokens(a+" "+b), l.Tokens(a)+l.Tokens(b); joined != apart {

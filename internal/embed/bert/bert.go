@@ -4,7 +4,6 @@ package bert
 import (
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
 
 	"github.com/bide/bide/internal/embed/kernel"
@@ -46,10 +45,7 @@ func (m *Model) Sum(ids []int32, n int) ([]float32, error) {
 	}
 	w.heads.Resize(len(ids), m.config.Hidden)
 	for _, l := range m.layers {
-		// With every core in here, other goroutines would otherwise wait out a 10 ms time slice at each step.
-		runtime.Gosched()
 		m.attend(w, l)
-		runtime.Gosched()
 		feedForward(w, l)
 	}
 	sum := make([]float32, m.config.Hidden)

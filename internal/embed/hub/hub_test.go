@@ -159,7 +159,8 @@ func TestFetchRemovesAbandonedDownloads(t *testing.T) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	for name, age := range map[string]time.Duration{"old.incomplete": time.Hour, "live.incomplete": 0, "old": time.Hour} {
+	ages := map[string]time.Duration{"old.incomplete": time.Hour, "live.incomplete": 0, "old": time.Hour}
+	for name, age := range ages {
 		path, written := filepath.Join(dir, name), time.Now().Add(-age)
 		if err := errors.Join(os.WriteFile(path, []byte("x"), 0o644), os.Chtimes(path, written, written)); err != nil {
 			t.Fatal(err)
@@ -228,7 +229,8 @@ func TestFromEnvironment(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if filepath.ToSlash(c.CacheDir) != step.want || c.Endpoint != "http://mirror.test" || c.Token != "secret" || !c.Offline {
+		if filepath.ToSlash(c.CacheDir) != step.want || c.Endpoint != "http://mirror.test" ||
+			c.Token != "secret" || !c.Offline {
 			t.Errorf("with %s: got %+v", step.name, c)
 		}
 	}

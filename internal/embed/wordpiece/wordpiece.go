@@ -1,5 +1,6 @@
 // Package wordpiece is BERT's tokenizer. It gives the ids that Hugging Face's tokenizers library gives, except
-// that text which looks like a special token, such as "[SEP]", stays text.
+// that text which looks like a special token, such as "[SEP]", stays text, and that it knows the marks and
+// punctuation which Unicode has gained since that library's tables were made.
 package wordpiece
 
 import (

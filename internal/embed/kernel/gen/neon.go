@@ -56,7 +56,10 @@ func (n neon) broadcastArgument(dst vec, argument string) {
 }
 
 func (n neon) apply(o op, dst, a, b vec) { n.word(neonOps[o], dst, a, b) }
-func (n neon) sqrt(v vec)                { n.emit("WORD $0x%08x // fsqrt v%d, v%[2]d", 0x6ea1f800|int(v<<5|v), v) }
+func (n neon) sqrt(v vec) {
+	n.emit("WORD $0x%08x // fsqrt v%d, v%[2]d", 0x6ea1f800|int(v<<5|v), v)
+}
+
 func (n neon) shiftLeft(v vec, bits int) { n.emit("VSHL $%d, V%d.S4, V%[2]d.S4", bits, v) }
 func (n neon) accumulate(sum, a, b vec)  { n.emit("VFMLA V%d.S4, V%d.S4, V%d.S4", b, a, sum) }
 
