@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 )
@@ -106,13 +107,16 @@ func (l *Limiter) take(key string) time.Duration {
 
 // peerNetwork names the peer. One IPv6 subscriber has a whole /64 of addresses.
 func peerNetwork(r *http.Request) string {
+	if strings.Count(r.RemoteAddr, ":") < 2 { // IPv4, which needs no parsing, or a Unix socket
+		host, _, _ := strings.Cut(r.RemoteAddr, ":")
+		return host
+	}
 	peer, err := netip.ParseAddrPort(r.RemoteAddr)
 	if err != nil {
-		return r.RemoteAddr // a Unix socket, or an address that a middleware put there
+		return r.RemoteAddr // as a middleware left it
 	}
-	addr := peer.Addr().Unmap()
-	if addr.Is4() {
+	if addr := peer.Addr().Unmap(); addr.Is4() {
 		return addr.String()
 	}
-	return netip.PrefixFrom(addr, 64).Masked().String()
+	return netip.PrefixFrom(peer.Addr(), 64).Masked().String()
 }

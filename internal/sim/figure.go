@@ -33,6 +33,7 @@ type line struct {
 type mark struct {
 	X, Y        int
 	Text, Color string
+	TextOnLeft  bool
 }
 
 const plotWidth = 780
@@ -46,7 +47,9 @@ func (r *Report) figure() figure {
 		f.Charts = []chart{r.costChart()}
 	} else {
 		for i, c := range r.Crowds {
-			f.Legend = append(f.Legend, mark{X: i % 2 * 390, Y: i / 2 * 20, Text: c.Policy + ": " + c.About, Color: colors[i]})
+			f.Legend = append(f.Legend, mark{
+				X: i % 2 * plotWidth / 2, Y: i / 2 * 20, Text: c.Policy + ": " + c.About, Color: colors[i],
+			})
 		}
 		f.Charts = []chart{
 			r.timeChart("Requests a second, and capacity (dashed)", func(m Moment) float64 { return m.Arrivals }, true),
@@ -115,12 +118,16 @@ func (r *Report) costChart() chart {
 			Text: j.Policy, Color: colors[3],
 		}
 		// Policies that cost the same share a dot, or their names would overlap.
-		near := func(d mark) bool { return math.Hypot(float64(d.X-dot.X)/2, float64(d.Y-dot.Y)) < 10 }
+		near := func(d mark) bool { return math.Hypot(float64(d.X-dot.X), float64(d.Y-dot.Y)) < 12 }
 		if i := slices.IndexFunc(c.Dots, near); i >= 0 {
 			c.Dots[i].Text += ", " + dot.Text
 		} else {
 			c.Dots = append(c.Dots, dot)
 		}
+	}
+	for i, dot := range c.Dots {
+		inTheWay := func(d mark) bool { return within(d.X-dot.X, 1, 90) && within(d.Y-dot.Y, -12, 12) }
+		c.Dots[i].TextOnLeft = dot.X > plotWidth-90 || slices.ContainsFunc(c.Dots, inTheWay)
 	}
 	return c
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -108,7 +109,8 @@ func (m *Meter) Record(client int, sent time.Duration, a bide.Attempt) {
 	if state.troubled {
 		t.troubled--
 	}
-	state.troubled = a.Err != nil || a.Latency-c.RoundTrip >= m.step || max(a.Gap, a.After) > c.Interval+m.step
+	interval := cmp.Or(a.After, a.Gap) // before jitter; clients that get hints have no pace of their own
+	state.troubled = a.Err != nil || a.Latency-c.RoundTrip >= m.step || interval > c.Interval+m.step
 	if state.troubled {
 		t.troubled++
 	}

@@ -29,7 +29,7 @@ func Fixed(interval time.Duration) Strategy {
 // Doubling is the usual advice for a busy site: back off when a reply is slow, and stay there.
 func Doubling(interval time.Duration) Strategy {
 	s := Backoff(interval)
-	s.Name, s.About = "doubling", "doubles its interval when slow, and keeps it"
+	s.Name, s.About = "doubling", "doubles when slow, for good"
 	s.Policy.Pace.NoRecover, s.Policy.Jitter = true, none
 	return s
 }
