@@ -24,11 +24,15 @@ import { describeAPI } from "./api.js";
 
 const sizeLimit = 5000; // bytes, minified and gzipped
 
+/** Members that no caller, server or other tab ever sees, so the minifier may rename them. */
+const internalMembers = /^(announce|askAnew|joined|limits|listeners|report|seen|watcher)$/;
+
 /** @typedef {Map<string, Buffer>} Files */
 
 /** @param {import("esbuild").BuildOptions} options @returns {Files} */
 function bundle(options) {
   const { outputFiles } = buildSync({
+    absWorkingDir: process.cwd(),
     bundle: true,
     minify: true,
     target: "es2022",
@@ -64,7 +68,8 @@ async function buildScript() {
   const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" }, minify: false }).values();
   const { code = "" } = await minify(String(script), {
     ecma: 2020,
-    compress: { passes: 3, hoist_funs: true },
+    compress: { passes: 3, hoist_funs: true, pure_getters: true, unsafe_arrows: true },
+    mangle: { properties: { regex: internalMembers } },
   });
   return code;
 }

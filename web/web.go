@@ -18,7 +18,7 @@ var bundle embed.FS
 // contentPolicy lets the page load its own files and call its own server, and nothing else. Trusted
 // Types make the browser refuse any attempt to turn a string into markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
-	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
 	"require-trusted-types-for 'script'"
 
 // Handler serves the page at GET / and its files at GET /assets/{name}.

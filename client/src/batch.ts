@@ -4,7 +4,7 @@ import { drain, type Group, type GroupOptions, makeGroup, type Snapshot } from "
 import { type Endpoint, endpoint, lookAtList } from "./http.ts";
 import { fingerprint, loop, nameOf } from "./loop.ts";
 import { sharing } from "./poll.ts";
-import { type Attempt, type Schedule, schedule } from "./schedule.ts";
+import { type Attempt, min, type Schedule, schedule } from "./schedule.ts";
 import type { Source } from "./source.ts";
 
 /** Keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow. */
@@ -56,7 +56,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
       return lookAtList(place, {
         ...query,
         version: query.version?.includes(`${place.url}"`) ? query.version : undefined, // if it is of these ids
-        hold: first ? Math.min(query.hold, 0) : query.hold,
+        hold: first ? min(query.hold, 0) : query.hold,
       });
     };
 

@@ -10,11 +10,22 @@ export function isOffline(): boolean {
   return !!page && !navigator.onLine;
 }
 
-/** Calls back with the name of the event when the tab is hidden or shown, or goes off or on line. */
+/** Calls back when the tab is hidden or shown, or goes off or on line. */
 export function onPageChange(signal: AbortSignal, listener: (event: Event) => void): void {
   for (const type of page ? ["visibilitychange", "offline", "online"] : []) {
-    addEventListener(type, listener, { signal });
+    addEventListener(type, listener, { signal, capture: true });
   }
+}
+
+/**
+ * A poll keeps out of the HTTP cache, which could answer for the server or queue it behind a held one.
+ * But Chromium then repeats the CORS preflight for every poll, unless the mode is "force-cache". That is
+ * safe in Chromium alone, and only with a tag: it always sends such a request to the server.
+ */
+export function cacheMode(url: string, tag: string | undefined): RequestCache {
+  return tag && page && "userAgentData" in navigator && new URL(url).origin !== origin
+    ? "force-cache"
+    : "no-store";
 }
 
 export function onAbort(signal: AbortSignal | undefined, listener: () => void, until?: AbortSignal): void {
@@ -30,12 +41,8 @@ export function channel<M>(
   // Web Locks exist only on HTTPS and localhost.
   if (!name || !page || !("locks" in navigator)) return;
   const tabs = new BroadcastChannel(name);
-  tabs.onmessage = (event: MessageEvent<M>) => {
-    receive(event.data);
-  };
-  onAbort(signal, () => {
-    tabs.close();
-  });
+  tabs.onmessage = (event: MessageEvent<M>) => receive(event.data);
+  onAbort(signal, () => tabs.close());
   return (message) => {
     if (!signal.aborted) tabs.postMessage(message);
   };
@@ -47,9 +54,7 @@ export function lead(name: string, signal: AbortSignal, begin: () => void): void
     .request(name, { signal }, async () => {
       if (signal.aborted) return;
       begin();
-      await new Promise<void>((release) => {
-        onAbort(signal, release);
-      });
+      await new Promise<void>((release) => onAbort(signal, release));
     })
     .catch(() => {
       // A page that is denied locks, as a sandboxed frame is, has to look for itself.

@@ -1,4 +1,4 @@
-import { page } from "./browser.ts";
+import { cacheMode, page } from "./browser.ts";
 import { PollError } from "./errors.ts";
 import { readHint } from "./hint.ts";
 import { Problem } from "./problem.ts";
@@ -44,10 +44,8 @@ async function send(
   { url, headers, credentials }: Endpoint,
   init: Init,
 ): Promise<[response: Response, body: unknown, text: string]> {
-  // With a cache in play, Chromium makes a request wait for a held one to the same URL.
   const response = await fetch(url, {
     credentials,
-    cache: "no-store",
     ...init,
     headers: { ...headers, ...init.headers },
   });
@@ -86,10 +84,10 @@ export function http<T>(first: Endpoint, isResult?: boolean): Source<T> {
     const headers: Init["headers"] = {};
     if (oldTag) headers["If-None-Match"] = oldTag;
     if (hold >= 0) headers.Prefer = `wait=${Math.floor(hold / 1000)}`;
-    const [response, body, text] = await send(target, { headers, signal });
+    const [response, body, text] = await send(target, { headers, signal, cache: cacheMode(url, oldTag) });
     const timing = {
       after: readHint(response.headers),
-      held: hold >= 0 && /\bwait *=/i.test(response.headers.get("preference-applied") ?? ""),
+      held: hold >= 0 && /wait/i.test(response.headers.get("preference-applied") ?? ""),
     };
     if (response.status === 304) return timing;
     if (!response.ok) return failure(new Problem(response, body));

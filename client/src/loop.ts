@@ -1,10 +1,8 @@
 import { channel, isHidden, isOffline, lead, onAbort, onPageChange, storedGap } from "./browser.ts";
 import { PollError } from "./errors.ts";
 import type { Policy } from "./policy.ts";
-import { type Attempt, maxWait, minGap, schedule } from "./schedule.ts";
+import { type Attempt, max, maxWait, min, minGap, schedule } from "./schedule.ts";
 import type { Reading, Source } from "./source.ts";
-
-const { min, max } = Math;
 
 export interface Options<T> extends Policy {
   /** Says whether a value is the last. */
@@ -77,6 +75,7 @@ export function loop<T>(
   let candidacy: AbortController | undefined;
   let leading = false;
   let offline = false;
+  let local = false; // the source has answered although the browser calls itself offline
   let behind = watching; // the loop wants the present state before it is held
   let due = 0;
   let looking: AbortController | undefined;
@@ -126,13 +125,10 @@ export function loop<T>(
     let timer;
     const reading = await new Promise<Reading<T> | undefined>((resolve, reject) => {
       timer = setTimeout(reject, min(limit, maxWait), new Error("no answer in time"));
-      onAbort(request.signal, () => {
-        resolve(undefined);
-      });
+      onAbort(request.signal, () => resolve(undefined));
       source({ version, hold, signal: request.signal }).then(resolve, reject);
     }).catch((error: unknown): Reading<T> | undefined => {
-      // Only a failure proves the browser right: it also calls itself offline when the server is local.
-      offline = isOffline();
+      offline = !local && isOffline();
       return offline ? undefined : { error: error || new Error() };
     });
     clearTimeout(timer);
@@ -203,6 +199,8 @@ export function loop<T>(
           behind = false;
           outcome = await look(hold, min(max(hold, 0) + timeout, end - time));
           if (!outcome) continue;
+          if (!outcome.error) local = isOffline();
+          behind ||= watching && !!outcome.error; // or the page would hear of a recovery only after a hold
           if (leading && !(outcome.error instanceof PollError)) send?.(outcome);
         }
 
@@ -214,7 +212,6 @@ export function loop<T>(
         }
         const done = changed && (outcome.done || until?.(last as T));
         const [attempt, ending] = plan.next({
-          after: 0,
           ...outcome,
           elapsed: now() - start,
           paused,

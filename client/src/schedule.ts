@@ -1,7 +1,7 @@
 import { PollError } from "./errors.ts";
 import type { Policy } from "./policy.ts";
 
-const { min, max } = Math;
+export const { min, max } = Math;
 
 /** Bounds the rate of looks whatever a source does, unless the interval is shorter still. */
 export const minGap = 100;
@@ -45,7 +45,7 @@ export interface Attempt {
   wait: number;
 }
 
-export type Look = Omit<Attempt, "n" | "errors" | "gap" | "wait">;
+export type Look = Omit<Attempt, "after" | "n" | "errors" | "gap" | "wait"> & { after?: number };
 
 /** The arithmetic of one loop, with no clock or timer. It gives the same times as the Go library's. */
 export interface Schedule {
@@ -115,7 +115,7 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
       hold > 0 ? min(hold, deadline ? max(deadline - elapsed - lastLookLead, 0) : hold) : -1,
     next(look) {
       const { error, refused, latency } = look;
-      const after = min(look.after || 0, maxWait);
+      const after = min(look.after ?? 0, maxWait);
       if (error) spread = false;
       if (!refused) errors = error ? errors + 1 : 0;
       n++;

@@ -38,7 +38,7 @@ test("leaving the loop inside an update stops it", async () => {
 
 test("a signal ends the wait with its reason, even if the source ignores it", async () => {
   const stop = new AbortController();
-  const seen = collect(watch(() => new Promise(() => undefined), { signal: stop.signal }));
+  const seen = collect(watch(() => new Promise<never>(() => undefined), { signal: stop.signal }));
   stop.abort("enough");
   await pass(0);
   expect(seen.error).toBe("enough");

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log"
+	"net"
 	"net/http"
 	"time"
 
@@ -43,6 +44,11 @@ func main() {
 	mux.HandleFunc("GET /delay", load.serveGet)
 	mux.HandleFunc("PUT /delay", load.servePut)
 	mux.Handle("GET /", http.FileServerFS(page))
-	log.Printf("serving http://%s/", *addr)
-	log.Fatal(http.ListenAndServe(*addr, mux))
+
+	listener, err := net.Listen("tcp", *addr)
+	if err != nil {
+		log.Fatal(err)
+	}
+	log.Printf("serving http://%s/", listener.Addr())
+	log.Fatal(http.Serve(listener, mux))
 }

@@ -10,6 +10,7 @@ export interface Doc {
   progress: number;
   queue_position: number;
   expected_at: string | null;
+  waiting_on?: string;
   page_count: number;
   chunk_count: number;
   warnings: string[];

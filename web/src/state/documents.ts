@@ -13,6 +13,18 @@ const deleted = new Set<string>();
 const loaded = new Set<string>(); // collections
 const revision = signal(0); // stands for the three above, which are too large to copy at each change
 
+let revising = false;
+
+/** One reply can bring hundreds of changes, which are worth one sorting of the list between them. */
+function revise() {
+  if (revising) return;
+  revising = true;
+  queueMicrotask(() => {
+    revising = false;
+    revision.value += 1;
+  });
+}
+
 /** The documents of the collection on show, newest first, once they have been loaded. */
 export const listed = computed(() => {
   if (revision.value === 0 || !loaded.has(collectionId.value)) return undefined;
@@ -40,7 +52,7 @@ export function remember(news: Doc): void {
   if (deleted.has(news.id)) return;
   const doc = old && Date.parse(old.updated_at) > Date.parse(news.updated_at) ? old : news;
   known.set(doc.id, doc);
-  revision.value++;
+  revise();
 
   if (!hasEnded(doc)) {
     if (!waits.has(doc.id)) waitFor(doc.id);
@@ -57,7 +69,7 @@ export function forget(id: string): void {
   deleted.add(id);
   known.delete(id);
   stopWaiting(id);
-  revision.value++;
+  revise();
 }
 
 /** For when news may have been missed. */
@@ -65,7 +77,7 @@ export function forgetAll(): void {
   for (const id of waits.keys()) stopWaiting(id);
   known.clear();
   loaded.clear();
-  revision.value++;
+  revise();
 }
 
 export async function loadDocuments(collection: string): Promise<void> {
@@ -73,7 +85,7 @@ export async function loadDocuments(collection: string): Promise<void> {
   const list = await load<Doc[]>(`documents/?collection_id=${encodeURIComponent(collection)}`);
   oldestFirst(list).forEach(remember); // the batch favours those that joined it first
   loaded.add(collection);
-  revision.value++;
+  revise();
 }
 
 export async function act(id: string, action: "cancel" | "retry"): Promise<void> {

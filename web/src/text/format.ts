@@ -30,7 +30,7 @@ export function duration(seconds: number): string {
 
 /** An estimate that has run out promises nothing new, and never counts below zero. */
 export function timeLeft(ms: number): string {
-  if (ms < -5000) return "longer than expected";
+  if (ms < -3000) return "longer than expected";
   if (ms < 1000) return "nearly done";
   return `${duration(Math.round(ms / 1000))} left`;
 }

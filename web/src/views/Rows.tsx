@@ -68,11 +68,11 @@ function standingOf(doc: Doc, gaveUp: Reason | undefined): Standing {
           ];
     return { outcome: "stalled", stage, note, remedy: { label: "Keep waiting", run: () => keepWaiting() } };
   }
+  const note = doc.waiting_on && `Waiting for ${doc.waiting_on}.`;
   const { progress, queue_position: place, expected_at: end } = doc;
-  const left = end ? timeLeft(until(localTime(end))) : undefined;
-  if (doc.stage === "queued")
-    return { progress, stage: "Queued", aside: place > 0 ? `number ${place} in line` : left };
-  return { progress, stage: "Processing…", aside: left };
+  const aside = place > 0 ? `number ${place} in line` : end ? timeLeft(until(localTime(end))) : undefined;
+  const stage = doc.stage === "queued" ? "Queued" : "Processing…";
+  return { progress, stage, note, aside };
 }
 
 export function UploadRow({ upload }: { upload: Upload }) {
