@@ -167,7 +167,8 @@ func TestWordsKeepTheirOrderAndPageAndShortBlocksStayWhole(t *testing.T) {
 		}
 		for _, b := range in {
 			fits := words(b.Text) <= limit*3/4 || b.Row && words(b.Text) <= limit
-			if fits && !slices.ContainsFunc(chunks, func(c document.Chunk) bool { return strings.Contains(c.Content, b.Text) }) {
+			holds := func(c document.Chunk) bool { return strings.Contains(c.Content, b.Text) }
+			if fits && !slices.ContainsFunc(chunks, holds) {
 				t.Fatalf("block %q was cut", b.Text)
 			}
 		}

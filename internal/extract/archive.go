@@ -104,7 +104,8 @@ func (a *archive) open(name string, limit int64) (io.ReadCloser, error) {
 		return nil, tooLarge("A part of the file unpacks to %s, and the limit is %s.", size(n), size(limit))
 	}
 	if n > a.limit/4 && f.UncompressedSize64/maxPacking > f.CompressedSize64 {
-		return nil, tooLarge("A part of the file unpacks to %s, over %d times its packed size.", size(n), maxPacking)
+		return nil, tooLarge("A part of the file unpacks to %s, over %d times its packed size.",
+			size(n), maxPacking)
 	}
 	part, err := f.Open()
 	if err != nil {

@@ -106,6 +106,6 @@ func unsupported(what string) error {
 
 // readEnd returns up to n last bytes.
 func readEnd(src source, n int64) []byte {
-	end, _ := io.ReadAll(io.NewSectionReader(src, max(src.Size()-n, 0), n)) // an end that is unreadable is missing
+	end, _ := io.ReadAll(io.NewSectionReader(src, max(src.Size()-n, 0), n)) // unreadable is as good as missing
 	return end
 }

@@ -94,7 +94,8 @@ func compoundFile(stream string, head []byte) []byte {
 	copy(file, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 	put(24, []uint16{0x3e, 3, 0xfffe, 9, 6})
 	put(44, slices.Concat([]uint32{1, 1, 0, 4096, last, 0, last, 0, 0}, slices.Repeat([]uint32{free}, 108)))
-	put(sector, slices.Concat([]uint32{table, last, 3, 4, 5, 6, 7, 8, 9, last}, slices.Repeat([]uint32{free}, 118)))
+	put(sector, slices.Concat([]uint32{table, last, 3, 4, 5, 6, 7, 8, 9, last},
+		slices.Repeat([]uint32{free}, 118)))
 	entry := func(offset int, name string, kind uint16, child, start, size uint32) {
 		put(offset, utf16.Encode([]rune(name)))
 		put(offset+64, []uint16{uint16(2*len(name) + 2), kind})

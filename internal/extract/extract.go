@@ -50,7 +50,7 @@ type Result struct {
 	Pages    int    // in the whole file; 0 where the format has none
 	NextPage int    // where to go on; 0 when the file is finished
 	Blocks   []document.Block
-	Skipped  []int    // pages that are pictures and were not read, for [Verdict]
+	Skipped  []int    // pages that are pictures, with OCR missing or at a loss; for [Verdict]
 	Warnings []string // other gaps
 }
 

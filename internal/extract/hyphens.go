@@ -72,5 +72,6 @@ func (v vocabulary) compound(left, right string) bool {
 	}
 	left, right = strings.ToLower(left), strings.ToLower(right)
 	const particle = 3 // letters: "in" and "to" are words, but so is "into"
-	return !v[left+right] && (v[left+"-"+right] || len(left) > particle && len(right) > particle && v[left] && v[right])
+	bothWords := len(left) > particle && len(right) > particle && v[left] && v[right]
+	return !v[left+right] && (v[left+"-"+right] || bothWords)
 }

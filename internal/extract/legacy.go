@@ -64,7 +64,8 @@ func (r *reader) readLegacy(format string, src source) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return document.Fail(document.Corrupt,
 			"LibreOffice could not convert the %s file: it is damaged, or LibreOffice is installed without "+
-				"Writer, Impress or Calc. Save the file as %s or PDF.", strings.ToUpper(format), strings.ToUpper(successor))
+				"Writer, Impress or Calc. Save the file as %s or PDF.",
+			strings.ToUpper(format), strings.ToUpper(successor))
 	}
 	return err
 }

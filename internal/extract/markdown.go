@@ -31,7 +31,8 @@ func (r *reader) readMarkdown(src source) error {
 	}
 	markdown := goldmark.New(
 		goldmark.WithExtensions(extension.Table, extension.Strikethrough),
-		goldmark.WithRendererOptions(html.WithUnsafe(), renderer.WithNodeRenderers(util.Prioritized(inlineTags{}, 0))),
+		goldmark.WithRendererOptions(html.WithUnsafe(),
+			renderer.WithNodeRenderers(util.Prioritized(inlineTags{}, 0))),
 	)
 	var page strings.Builder
 	if err := markdown.Convert([]byte(text), &page); err != nil {

@@ -70,7 +70,7 @@ type ocrPage struct {
 
 func (r *reader) addRecognized(page ocrPage) {
 	if page.confidence < minConfidence*page.words {
-		r.illegible = append(r.illegible, r.page)
+		r.Skipped = append(r.Skipped, r.page)
 		return
 	}
 	var blocks []document.Block
@@ -167,18 +167,4 @@ func (p *ocrPage) addRow(level, word string, confidence float64) {
 		*line += word
 		p.words, p.confidence = p.words+1, p.confidence+confidence
 	}
-}
-
-// reportIllegible says which pages OCR could make nothing of.
-func (r *reader) reportIllegible() error {
-	const cure = "If the scan is sharp, it may be in a language that OCR is not set up for: install " +
-		"tesseract's data for it and name it in --ocr-languages."
-	switch {
-	case len(r.illegible) == 0:
-	case len(r.illegible) == r.Pages && len(r.Blocks) == 0:
-		return document.Fail(document.NeedsOCR, "OCR could not make out the text. %s", cure)
-	default:
-		r.warn("OCR could not make out %s. %s", pageList(r.illegible), cure)
-	}
-	return nil
 }

@@ -34,7 +34,8 @@ func row(texts ...string) string {
 func links(pairs ...string) string {
 	var all []string
 	for i := 0; i < len(pairs); i += 2 {
-		all = append(all, fmt.Sprintf(`<Relationship Id=%q Type="http://x/%s" Target=%[1]q/>`, pairs[i+1], pairs[i]))
+		all = append(all, fmt.Sprintf(`<Relationship Id=%q Type="http://x/%s" Target=%[1]q/>`,
+			pairs[i+1], pairs[i]))
 	}
 	return el("Relationships", all...)
 }
@@ -47,7 +48,8 @@ var wordBody = strings.Join([]string{
 			el("Choice", el("txbxContent", para("boxed"))), el("Fallback", el("txbxContent", para("boxed")))),
 		run(" after"), el("r", `<endnoteReference id="2"/>`)),
 	el("sdt", el("sdtPr", `<alias val="name"/>`), el("sdtContent", para("controlled"))),
-	el("p", el("del", el("r", el("delText", "removed"))), el("moveFrom", run("moved away")), el("ins", run("added")),
+	el("p", el("del", el("r", el("delText", "removed"))), el("moveFrom", run("moved away")),
+		el("ins", run("added")),
 		el("r", el("instrText", "HYPERLINK x"), "<tab/>", el("t", "e"), "<noBreakHyphen/>", el("t", "mail"))),
 	el("tbl", row("A", "B", "C"),
 		el("tr", el("tc", el("tcPr", `<gridSpan val="2"/>`), para("merged")), el("tc", para("last"))),
@@ -60,7 +62,8 @@ func TestAllOfADOCXIsReadInOrder(t *testing.T) {
 		"_rels/.rels":     links("officeDocument", "/word/second.xml"),
 		"word/second.xml": el("document", el("body", wordBody)),
 		"word/_rels/second.xml.rels": links("styles", "s.xml", "footnotes", "f.xml", "endnotes", "e.xml",
-			"header", "h1.xml", "header", "h2.xml", "footer", "foot.xml", "diagramData", "d.xml", "image", "gone.png"),
+			"header", "h1.xml", "header", "h2.xml", "footer", "foot.xml",
+			"diagramData", "d.xml", "image", "gone.png"),
 		"word/s.xml": el("styles",
 			el(`style styleId="Kapitel"`, `<name val="Kapitel"/><basedOn val="berschrift2"/>`),
 			el(`style styleId="berschrift2"`, `<name val="heading 2"/>`)),
@@ -108,9 +111,10 @@ func TestSlidesAreReadInTheOrderShown(t *testing.T) {
 	file := extracttest.Zip(map[string]string{
 		"ppt/presentation.xml": el(`presentation xmlns:r="r"`,
 			el("sldIdLst", `<sldId id="7" r:id="slides/slide2.xml"/><sldId id="5" r:id="slides/slide1.xml"/>`)),
-		"ppt/_rels/presentation.xml.rels":  links("slide", "slides/slide1.xml", "slide", "slides/slide2.xml"),
-		"ppt/slides/slide1.xml":            el("sld", el("tbl", row("Year", "Sales"), row("2020", "9"))),
-		"ppt/slides/slide2.xml":            el("sld", shape("body", "Point"), shape("title", "Opening"), shape("sldNum", "1")),
+		"ppt/_rels/presentation.xml.rels": links("slide", "slides/slide1.xml", "slide", "slides/slide2.xml"),
+		"ppt/slides/slide1.xml":           el("sld", el("tbl", row("Year", "Sales"), row("2020", "9"))),
+		"ppt/slides/slide2.xml": el("sld", shape("body", "Point"),
+			shape("title", "Opening"), shape("sldNum", "1")),
 		"ppt/slides/_rels/slide2.xml.rels": links("notesSlide", "../notes/n.xml"),
 		"ppt/notes/n.xml":                  el("notes", shape("body", "Say hello"), shape("sldNum", "1")),
 	})

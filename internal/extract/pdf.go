@@ -86,7 +86,8 @@ func (r *reader) readPDFPages(file pdfFile) error {
 	start := time.Now()
 	for r.page = max(r.FirstPage, 1); r.page <= r.Pages && r.NextPage == 0; r.page++ {
 		index := requests.PageByIndex{Document: file.doc, Index: r.page - 1}
-		if err := r.readPDFPage(pdfPage{file, requests.Page{ByIndex: &index}}); errors.Is(err, pdferrors.ErrPage) {
+		err := r.readPDFPage(pdfPage{file, requests.Page{ByIndex: &index}})
+		if errors.Is(err, pdferrors.ErrPage) {
 			damaged = append(damaged, r.page)
 		} else if err != nil {
 			return err
@@ -113,15 +114,14 @@ func (r *reader) readPDFPage(page pdfPage) error {
 	if err != nil {
 		return err
 	}
-	typed := 0
-	for _, line := range lines {
-		typed += letters(line.text)
+	typed, garbled := legibility(lines)
+	scan := true
+	if !garbled {
+		r.addAll(paragraphs(lines))
+		if scan, err = page.isScan(typed); err != nil {
+			return err
+		}
 	}
-	scan, err := page.isScan(typed)
-	if err != nil {
-		return err
-	}
-	r.addAll(paragraphs(lines))
 	if scan {
 		if err := r.readScan(page); err != nil {
 			return err

@@ -17,12 +17,15 @@ import (
 
 func TestEachMarkerIsCitedOnItsPage(t *testing.T) {
 	result := mustRead(t, &shared, upload(t, "a.pdf", extracttest.PDF("zorblat", "", "quenvik", "mirthog")))
-	want := []document.Chunk{{Content: "zorblat", Page: 1}, {Content: "quenvik", Page: 3}, {Content: "mirthog", Page: 4}}
+	want := []document.Chunk{
+		{Content: "zorblat", Page: 1}, {Content: "quenvik", Page: 3}, {Content: "mirthog", Page: 4},
+	}
 	if got := chunk.Split(result.Blocks, countWords, 100); !slices.Equal(got, want) {
 		t.Errorf("chunks = %v, want %v", got, want)
 	}
 	if result.Pages != 4 || len(result.Warnings) > 0 {
-		t.Errorf("%d pages with warnings %q, want 4 with none: a blank page is no gap", result.Pages, result.Warnings)
+		t.Errorf("%d pages with warnings %q, want 4 with none: a blank page is no gap",
+			result.Pages, result.Warnings)
 	}
 }
 
@@ -60,7 +63,8 @@ func TestPDFLinesBecomeParagraphs(t *testing.T) {
 }
 
 func TestPDFTextIsPlain(t *testing.T) {
-	if got, want := clean(plainLetters("o\ufb03ce\f\x1b ﻻ soft\u00adly\u202e x²")), "office لا softly x²"; got != want {
+	got := clean(plainLetters("o\ufb03ce\f\x1b ﻻ soft\u00adly\u202e x²"))
+	if want := "office لا softly x²"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -100,7 +104,8 @@ func TestScansWithoutOCR(t *testing.T) {
 		wantFailure(t, err, document.NeedsOCR, "Install tesseract")
 	}
 
-	mixed := append([]extracttest.Page{extracttest.TextPage("Typed")}, slices.Repeat([]extracttest.Page{scan}, 9)...)
+	mixed := append([]extracttest.Page{extracttest.TextPage("Typed")},
+		slices.Repeat([]extracttest.Page{scan}, 9)...)
 	mixed[5].Content += " BT /F1 8 Tf 5 5 Td (Stamp) Tj ET"
 	result := mustRead(t, e, upload(t, "a.pdf", extracttest.Assemble(mixed...)))
 	wantOutline(t, result, "1: Typed", "6: Stamp")
@@ -109,18 +114,35 @@ func TestScansWithoutOCR(t *testing.T) {
 	}
 }
 
+func TestWhatCountsAsAScan(t *testing.T) {
+	figures := extracttest.TextPage(strings.Repeat("12 34\n", 150))
+	noUnicode := extracttest.Page{Width: 612, Height: 792,
+		Content: "BT /F1 11 Tf 72 720 Td <" + strings.Repeat("0102030405", 20) + "> Tj ET"}
+	result, err := withoutPrograms(t).Extract(t.Context(),
+		upload(t, "a.pdf", extracttest.Assemble(figures, noUnicode)))
+	if err != nil || !slices.Equal(result.Skipped, []int{2}) {
+		t.Errorf("skipped %v with error %v, want only the page whose font does not say what it draws",
+			result.Skipped, err)
+	}
+}
+
 func TestScansWithOCR(t *testing.T) {
 	testkit.Program(t, "tesseract")
 	const long = "The harbour master counted seven green boats before the morning fog had lifted"
 	turned := extracttest.ScannedPage(long + " " + long)
 	turned.Content = fmt.Sprintf("-1 0 0 -1 %d %d cm %s", turned.Width, turned.Height, turned.Content)
-	file := extracttest.Assemble(extracttest.TextPage("Typed"), extracttest.ScannedPage("Lighthouse keeper"), turned)
-	wantOutline(t, mustRead(t, &shared, upload(t, "a.pdf", file)), "1: Typed", "2: Lighthouse keeper", "3: "+long+" "+long)
+	file := extracttest.Assemble(extracttest.TextPage("Typed"),
+		extracttest.ScannedPage("Lighthouse keeper"), turned)
+	wantOutline(t, mustRead(t, &shared, upload(t, "a.pdf", file)),
+		"1: Typed", "2: Lighthouse keeper", "3: "+long+" "+long)
 
 	photo := picture(t, strings.Replace(long, "counted", "coun-\nted", 1))
 	wantOutline(t, mustRead(t, &shared, upload(t, "photo.JPG", photo)), "1: "+long)
 
-	_, err := judge(t, &shared, upload(t, "a.png", photo[:len(photo)/2]))
+	_, err := Verdict(false, []int{1})
+	wantFailure(t, err, document.NeedsOCR, "--ocr-languages")
+
+	_, err = judge(t, &shared, upload(t, "a.png", photo[:len(photo)/2]))
 	wantFailure(t, err, document.Corrupt, "PNG")
 
 	_, err = judge(t, own(t, &Extractor{OCRLanguages: "eng+nonesuch"}), upload(t, "a.png", photo))
@@ -128,15 +150,17 @@ func TestScansWithOCR(t *testing.T) {
 }
 
 func TestIllegiblePagesAreLeftOutAndReported(t *testing.T) {
-	const table = "1\t1\t0\t0\t0\t0\t0\t0\t9\t9\t-1\t\n4\t1\t1\t1\t1\t0\t0\t0\t9\t9\t-1\t\n5\t1\t1\t1\t1\t1\t0\t0\t9\t9\t%d\t%s\n"
+	const table = "1\t1\t0\t0\t0\t0\t0\t0\t9\t9\t-1\t\n" +
+		"4\t1\t1\t1\t1\t0\t0\t0\t9\t9\t-1\t\n" +
+		"5\t1\t1\t1\t1\t1\t0\t0\t9\t9\t%d\t%s\n"
 	r := reader{order: order{Limits: Limits{}.orDefault()}, Result: Result{Pages: 2}}
 	for page := range ocrPages(strings.NewReader(fmt.Sprintf(table+table, 20, "xq~r", 95, "clear"))) {
 		r.page++
 		r.addRecognized(page)
 	}
 	wantOutline(t, r.Result, "2: clear")
-	if err := r.reportIllegible(); err != nil || len(r.Warnings) != 1 || !strings.Contains(r.Warnings[0], "page 1") {
-		t.Errorf("error %v and warnings %q, want one warning about page 1", err, r.Warnings)
+	if !slices.Equal(r.Skipped, []int{1}) {
+		t.Errorf("skipped %v, want page 1", r.Skipped)
 	}
 }
 

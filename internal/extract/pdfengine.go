@@ -50,7 +50,8 @@ func (e *pdfEngine) load(o order) error {
 		Stderr:        io.Discard,
 	})
 	if err != nil {
-		return fmt.Errorf("loading the PDF engine (if its cache in %s is damaged, delete it): %w", o.CacheDir, err)
+		return fmt.Errorf("loading the PDF engine (if its cache in %s is damaged, delete it): %w",
+			o.CacheDir, err)
 	}
 	e.instances = instances
 	return nil

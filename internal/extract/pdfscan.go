@@ -5,14 +5,32 @@ import (
 	"fmt"
 	"image"
 	"math"
+	"unicode"
 
 	"github.com/klippa-app/go-pdfium/enums"
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 )
 
 // stampLetters is the most typed text that a scan is taken to carry: a page number, a case number or
 // the scanner's name.
 const stampLetters = 40
+
+// legibility counts a page's letters and digits. The page is garbled if it has more characters that
+// stand for nothing, as when its fonts do not say which letters they draw; only OCR can read it then.
+func legibility(lines []pdfLine) (typed int, garbled bool) {
+	meaningless := 0
+	for _, line := range lines {
+		for _, c := range line.text {
+			if isAlphanumeric(c) {
+				typed++
+			} else if unicode.In(c, unicode.Cc, unicode.Co) || c == unicode.ReplacementChar {
+				meaningless++
+			}
+		}
+	}
+	return typed, meaningless > max(typed, stampLetters)
+}
 
 // isScan reports whether a page with so many typed letters has its content in pictures.
 func (p pdfPage) isScan(typed int) (bool, error) {
@@ -42,14 +60,10 @@ func (p pdfPage) isScan(typed int) (bool, error) {
 	return typed == 0 && covered > 0 || covered > page.Width*page.Height/2, nil
 }
 
-// pictureArea returns the area of the page's nth object if it is a picture, or a group that may hold one.
+// pictureArea returns the area of the page's nth object if it is a picture or a group that holds one.
 func (p pdfPage) pictureArea(n int) (float64, error) {
 	object, err := p.lib.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.ref, Index: n})
-	if err != nil {
-		return 0, err
-	}
-	kind, err := p.lib.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
-	if err != nil || kind.Type != enums.FPDF_PAGEOBJ_IMAGE && kind.Type != enums.FPDF_PAGEOBJ_FORM {
+	if err != nil || !p.holdsPicture(object.PageObject) {
 		return 0, err
 	}
 	box, err := p.lib.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object.PageObject})
@@ -57,6 +71,21 @@ func (p pdfPage) pictureArea(n int) (float64, error) {
 		return 0, err
 	}
 	return float64(box.Right-box.Left) * float64(box.Top-box.Bottom), nil
+}
+
+func (p pdfPage) holdsPicture(object references.FPDF_PAGEOBJECT) bool {
+	kind, err := p.lib.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})
+	if err != nil || kind.Type != enums.FPDF_PAGEOBJ_FORM {
+		return err == nil && kind.Type == enums.FPDF_PAGEOBJ_IMAGE
+	}
+	for i := uint64(0); ; i++ {
+		member, err := p.lib.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object, Index: i})
+		if err != nil {
+			return false // past the last
+		} else if p.holdsPicture(member.PageObject) {
+			return true
+		}
+	}
 }
 
 // render draws the page for OCR, as a PGM picture, which takes no time to encode.

@@ -97,7 +97,8 @@ func paragraphs(lines []pdfLine) []document.Block {
 			texts = append(texts, lines[n].text)
 		}
 		b := document.Block{Text: unwrap(texts)}
-		if size := lines[0].size / bodySize; size > headingSize && len(b.Text) <= headingBytes && letters(b.Text) > 2 {
+		size := lines[0].size / bodySize
+		if size > headingSize && len(b.Text) <= headingBytes && letters(b.Text) > 2 {
 			b.Text, b.Heading = oneLine(b.Text), int(max(1, 7-2*size))
 		}
 		blocks, lines = append(blocks, b), lines[len(texts):]
@@ -132,7 +133,8 @@ func continues(line, next pdfLine, leading float64) bool {
 	if math.Abs(line.size-next.size) > 0.1*size {
 		return false
 	}
-	if last := lastRune(line.text); unicode.IsLower(firstRune(next.text)) && (unicode.IsLetter(last) || last == ',') {
+	last := lastRune(line.text)
+	if unicode.IsLower(firstRune(next.text)) && (unicode.IsLetter(last) || last == ',') {
 		return true // even from the foot of one column to the top of the next
 	}
 	if width(line.text) >= fullLine && isProse(line.text) && !endsSentence(line.text) {

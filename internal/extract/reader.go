@@ -18,11 +18,10 @@ type reader struct {
 	engine *pdfEngine
 	send   func(report)
 
-	page      int              // of the blocks being added
-	line      []byte           // the paragraph being written
-	asides    []document.Block // to follow that paragraph
-	illegible []int            // pages that OCR failed on
-	text      int64            // counted towards Limits.Text
+	page   int              // of the blocks being added
+	line   []byte           // the paragraph being written
+	asides []document.Block // to follow that paragraph
+	text   int64            // counted towards Limits.Text
 }
 
 // A source is a file's bytes.
@@ -33,10 +32,7 @@ func (r *reader) readFile() error {
 		if r.Type, err = detect(src, r.Filename); err != nil {
 			return err
 		}
-		if err := r.read(r.Type, src); err != nil {
-			return err
-		}
-		return r.reportIllegible()
+		return r.read(r.Type, src)
 	})
 }
 

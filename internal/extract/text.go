@@ -32,7 +32,8 @@ func (r *reader) readText(src source) error {
 // load returns all of a file in a text format.
 func (r *reader) load(src source) ([]byte, error) {
 	if limit := 2 * r.Limits.Text; src.Size() > limit { // twice, for UTF-16 and markup
-		return nil, tooLarge("The file is %s, and the limit for text formats is %s.", size(src.Size()), size(limit))
+		return nil, tooLarge("The file is %s, and the limit for text formats is %s.",
+			size(src.Size()), size(limit))
 	}
 	data := make([]byte, src.Size())
 	_, err := src.ReadAt(data, 0)
@@ -63,7 +64,7 @@ func decode(data []byte) (string, error) {
 		if !utf8.ValidString(line) {
 			return "", unknownEncoding(number, "is not valid UTF-8")
 		} else if strings.ContainsRune(line, 0) {
-			return "", unknownEncoding(number, "has a NUL byte, as in binary data or UTF-16 with no byte order mark")
+			return "", unknownEncoding(number, "has a NUL byte, as binary data and unmarked UTF-16 do")
 		}
 	}
 	return norm.NFC.String(terminalCodes.ReplaceAllString(text, "")), nil

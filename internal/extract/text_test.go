@@ -67,15 +67,17 @@ func TestTextFormatsHoweverTheyAreSaved(t *testing.T) {
 			"UTF-16BE":   encode(t, unicode.UTF16(unicode.BigEndian, unicode.UseBOM), crlf),
 		} {
 			t.Run(sample.filename+"/"+how, func(t *testing.T) {
-				wantOutline(t, mustRead(t, &shared, upload(t, strings.ToUpper(sample.filename), data)), sample.want...)
+				req := upload(t, strings.ToUpper(sample.filename), data)
+				wantOutline(t, mustRead(t, &shared, req), sample.want...)
 			})
 		}
 	}
 }
 
 func TestUnknownEncodingIsRefused(t *testing.T) {
+	unmarked := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	for _, sample := range textSamples {
-		for _, e := range []encoding.Encoding{charmap.Windows1252, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)} {
+		for _, e := range []encoding.Encoding{charmap.Windows1252, unmarked} {
 			_, err := judge(t, &shared, upload(t, sample.filename, encode(t, e, sample.text)))
 			wantFailure(t, err, document.Unsupported, "unknown encoding: line")
 		}
@@ -102,6 +104,8 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"blank corner": {",Price,Due\nTea,2,May\n", []string{"|Price|Due", "Tea|2|May (under |Price|Due)"}},
 		"one column":   {"Tea\nCake\n", []string{"Tea", "Cake"}},
 	} {
-		t.Run(name, func(t *testing.T) { wantOutline(t, mustRead(t, &shared, upload(t, "a.csv", c.text)), c.want...) })
+		t.Run(name, func(t *testing.T) {
+			wantOutline(t, mustRead(t, &shared, upload(t, "a.csv", c.text)), c.want...)
+		})
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/bide/bide/internal/document"
 )
 
-const installOCR = "Install tesseract on the server (apt install tesseract-ocr, or brew install tesseract)"
-
 // Verdict judges a whole document once all its parts are read, from whether any gave text and from
 // all their Skipped pages, in order. It returns the warnings to add, or a *[document.Failure].
 func Verdict(hasText bool, skipped []int) (warnings []string, err error) {
@@ -17,17 +15,25 @@ func Verdict(hasText bool, skipped []int) (warnings []string, err error) {
 	case hasText && len(skipped) == 0:
 		return nil, nil
 	case hasText:
-		return []string{fmt.Sprintf(
-			"Skipped %s: scans and pictures need OCR. %s, then delete the document and upload it again.",
-			pageList(skipped), installOCR)}, nil
+		return []string{fmt.Sprintf("Skipped %s: %s, then delete the document and upload it again.",
+			pageList(skipped), whySkipped())}, nil
 	case len(skipped) > 0:
 		return nil, document.Fail(document.NeedsOCR,
-			"The file is a scan or a picture, so reading it needs OCR. %s and retry.", installOCR)
+			"The file is a scan or a picture: %s, then retry.", whySkipped())
 	default:
 		return nil, document.Fail(document.Empty,
-			"No text was found in the file. Check that it is the right one. If it holds only pictures of "+
-				"text, save it as PDF so that OCR can read them.")
+			"No text was found in the file. Check that it is the right one. Pictures of text are read only "+
+				"in a PDF or as image files.")
 	}
+}
+
+func whySkipped() string {
+	if hasOCR() {
+		return "OCR could not make out any text. If there is some and it is sharp, install tesseract's data " +
+			"for its language and name that in --ocr-languages"
+	}
+	return "pictures of text need OCR. Install tesseract on the server (apt install tesseract-ocr, or brew " +
+		"install tesseract)"
 }
 
 // pageList writes ascending pages as "page 3" or "pages 2-10, 14".
