@@ -60,14 +60,14 @@ func (f folder) open(name, wantSum string) (*local, error) {
 		identity:  fmt.Sprintf("%s@%.12s/%s", filepath.Base(name), sum, pooling),
 		tokenizer: tokenizer,
 		maxTokens: maxTokens,
-		encode: func(ids []int32) ([]float32, error) {
+		encode: func(ids []int32, cores func() int) ([]float32, error) {
 			if pooling == "cls" {
-				return model.Sum(ids, 1)
+				return model.Sum(ids, 1, cores)
 			}
-			return model.Sum(ids, len(ids)) // the mean has the same direction
+			return model.Sum(ids, len(ids), cores) // the mean has the same direction
 		},
-		documents: &pool{idle: cores},
-		queries:   &pool{idle: cores},
+		documents: &pool{cores: cores},
+		queries:   &pool{cores: cores},
 	}, nil
 }
 

@@ -18,7 +18,7 @@ type local struct {
 	identity  string
 	tokenizer *wordpiece.Tokenizer
 	maxTokens int
-	encode    func(ids []int32) ([]float32, error)
+	encode    func(ids []int32, cores func() int) ([]float32, error)
 
 	// Queries have workers of their own, so they start at once, and a flood of them cannot halt documents.
 	documents, queries *pool
@@ -51,7 +51,7 @@ func (l *local) embed(ctx context.Context, workers *pool, texts []string) ([][]f
 	vectors := make([][]float32, len(texts))
 	err := workers.run(ctx, len(texts), func(turn int) (err error) {
 		i := order[turn]
-		vectors[i], err = l.encode(l.tokenizer.Encode(texts[i], l.maxTokens))
+		vectors[i], err = l.encode(l.tokenizer.Encode(texts[i], l.maxTokens), workers.share)
 		if err == nil && !normalize(vectors[i]) {
 			return errors.New("the model gave a vector that is not a number: its weights are damaged")
 		}

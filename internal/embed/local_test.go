@@ -16,8 +16,8 @@ import (
 // slowModel has two cores, on which a text takes a second.
 func slowModel(t *testing.T) *local {
 	l := mustLoad(t, tinyModel)
-	l.documents, l.queries = &pool{idle: 2}, &pool{idle: 2}
-	l.encode = func([]int32) ([]float32, error) {
+	l.documents, l.queries = &pool{cores: 2}, &pool{cores: 2}
+	l.encode = func([]int32, func() int) ([]float32, error) {
 		time.Sleep(time.Second)
 		return []float32{1}, nil
 	}
@@ -70,9 +70,28 @@ func TestSmallWorkDoesNotWaitForLarge(t *testing.T) {
 	})
 }
 
+func TestALoneTextIsSharedOutWithTheSameResult(t *testing.T) {
+	for _, model := range []string{tinyModel, DefaultModel} {
+		t.Run(model, func(t *testing.T) {
+			l := mustLoad(t, model)
+			var first []float32
+			for _, cores := range []int{1, 2, 3, 7} {
+				l.queries = &pool{cores: cores}
+				vector, err := l.EmbedQuery(t.Context(), strings.Repeat("high tide at noon, ", 37))
+				if first == nil {
+					first = vector
+				}
+				if err != nil || !slices.Equal(vector, first) {
+					t.Errorf("on %d cores the vector differs (%v)", cores, err)
+				}
+			}
+		})
+	}
+}
+
 func TestDamagedWeightsGiveNoVector(t *testing.T) {
 	l := mustLoad(t, tinyModel)
-	l.encode = func([]int32) ([]float32, error) { return []float32{1, float32(math.NaN())}, nil }
+	l.encode = func([]int32, func() int) ([]float32, error) { return []float32{1, float32(math.NaN())}, nil }
 	if _, err := l.Embed(t.Context(), []string{"tide"}); err == nil || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("got %v", err)
 	}

@@ -12,9 +12,11 @@ import (
 // A worker goes from one task to the next without blocking. Handing a semaphore from goroutine to goroutine would
 // be simpler, but moves the work between threads, and on a busy machine two of those often land on one core.
 type pool struct {
-	mu    sync.Mutex
-	idle  int     // how many more workers may start
-	turns []*call // those with tasks not yet begun
+	cores int
+
+	mu      sync.Mutex
+	workers int
+	turns   []*call // those with tasks not yet begun
 }
 
 type call struct {
@@ -43,14 +45,21 @@ func (p *pool) run(ctx context.Context, n int, task func(i int) error) error {
 
 	p.mu.Lock()
 	p.turns = append(p.turns, c)
-	for range min(n, p.idle) {
-		p.idle--
+	for range min(n, p.cores-p.workers) {
+		p.workers++
 		go p.work()
 	}
 	p.mu.Unlock()
 
 	c.unfinished.Wait()
 	return context.Cause(ctx)
+}
+
+// share tells a task how many cores it may use: more than one when there are too few tasks to go round.
+func (p *pool) share() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.cores / p.workers
 }
 
 func (p *pool) work() {
@@ -65,7 +74,7 @@ func (p *pool) take() (*call, int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.turns) == 0 {
-		p.idle++
+		p.workers--
 		return nil, 0
 	}
 	c := p.turns[0]

@@ -27,28 +27,37 @@ type layer struct {
 
 // A workspace is the memory for one text. Each matrix has a row for each token.
 type workspace struct {
-	state, update, heads, wide kernel.Matrix
-	attention                  kernel.Attention
+	state, update, heads kernel.Matrix
+	wide                 kernel.Matrix      // queries, keys and values, or else the feed-forward expansion
+	attention            []kernel.Attention // one for each core
 }
 
-// Sum encodes a text and returns the sum of the vectors of its first n tokens.
-// The text must have from 1 to Config.Positions tokens.
-func (m *Model) Sum(ids []int32, n int) ([]float32, error) {
+// Sum encodes a text and returns the sum of the vectors of its first n tokens. The text must have from 1 to
+// Config.Positions tokens. Before each step, Sum asks how many cores it may use; the result is the same for any.
+func (m *Model) Sum(ids []int32, n int, cores func() int) ([]float32, error) {
+	c := m.config
 	w, ok := m.workspaces.Get().(*workspace)
 	if !ok {
 		w = new(workspace)
 	}
 	defer m.workspaces.Put(w)
+	w.state.Resize(len(ids), c.Hidden)
+	w.update.Resize(len(ids), c.Hidden)
+	w.heads.Resize(len(ids), c.Hidden)
+	w.wide.Resize(len(ids), max(3*c.Hidden, c.Intermediate))
 
 	if err := m.lookUp(w, ids); err != nil {
 		return nil, err
 	}
-	w.heads.Resize(len(ids), m.config.Hidden)
+	parts := func() int { return max(1, min(cores(), len(ids)/tokensPerCore)) }
 	for _, l := range m.layers {
-		m.attend(w, l)
-		feedForward(w, l)
+		splitRows(len(ids), parts(), func(first, n int) {
+			l.project.Apply(w.wide.Rows(first, n), w.state.Rows(first, n))
+		})
+		m.attend(w, min(parts(), c.Heads))
+		splitRows(len(ids), parts(), func(first, n int) { m.feedForward(w, l, first, n) })
 	}
-	sum := make([]float32, m.config.Hidden)
+	sum := make([]float32, c.Hidden)
 	for i := range n {
 		for j, value := range w.state.Row(i) {
 			sum[j] += value
@@ -60,8 +69,6 @@ func (m *Model) Sum(ids []int32, n int) ([]float32, error) {
 // lookUp sets the state to the tokens' embeddings.
 func (m *Model) lookUp(w *workspace, ids []int32) error {
 	hidden := m.config.Hidden
-	w.state.Resize(len(ids), hidden)
-	w.update.Resize(len(ids), hidden)
 	buffer := make([]byte, 4*hidden)
 	for i, id := range ids {
 		if err := readFloats(w.state.Row(i), m.words, int(id)*hidden, buffer); err != nil {
@@ -73,20 +80,29 @@ func (m *Model) lookUp(w *workspace, ids []int32) error {
 	return nil
 }
 
-func (m *Model) attend(w *workspace, l layer) {
+// attend sets the heads from the queries, keys and values.
+func (m *Model) attend(w *workspace, parts int) {
 	hidden, size := m.config.Hidden, m.config.Hidden/m.config.Heads
-	l.project.Apply(&w.wide, w.state)
-	for head := 0; head < hidden; head += size {
-		q, k, v := w.wide.Columns(head, size), w.wide.Columns(hidden+head, size), w.wide.Columns(2*hidden+head, size)
-		w.attention.Apply(w.heads.Columns(head, size), q, k, v)
+	if len(w.attention) < parts {
+		w.attention = make([]kernel.Attention, parts)
 	}
-	l.merge.Apply(&w.update, w.heads)
-	l.attentionNorm.AddTo(w.state, w.update)
+	inParallel(parts, func(part int) {
+		for head := part * size; head < hidden; head += parts * size {
+			w.attention[part].Apply(w.heads.Columns(head, size),
+				w.wide.Columns(head, size), w.wide.Columns(hidden+head, size), w.wide.Columns(2*hidden+head, size))
+		}
+	})
 }
 
-func feedForward(w *workspace, l layer) {
-	l.expand.Apply(&w.wide, w.state)
-	kernel.GELU(w.wide)
-	l.contract.Apply(&w.update, w.wide)
-	l.outputNorm.AddTo(w.state, w.update)
+// feedForward does all of a layer that follows attention, for n tokens from first on.
+func (m *Model) feedForward(w *workspace, l layer, first, n int) {
+	state, update := w.state.Rows(first, n), w.update.Rows(first, n)
+	l.merge.Apply(update, w.heads.Rows(first, n))
+	l.attentionNorm.AddTo(state, update)
+
+	expanded := w.wide.Rows(first, n).Columns(0, m.config.Intermediate)
+	l.expand.Apply(expanded, state)
+	kernel.GELU(expanded)
+	l.contract.Apply(update, expanded)
+	l.outputNorm.AddTo(state, update)
 }

@@ -130,14 +130,13 @@ func TestNorm(t *testing.T) {
 
 func TestLinear(t *testing.T) {
 	eachSet(t, func(t *testing.T, r *rand.Rand) {
-		var out Matrix
 		for _, size := range []struct{ rows, inputs, outputs int }{
 			{1, 32, 32}, {5, 384, 96}, {12, 416, 64}, {13, 1536, 32}, {50, 64, 128}, {7, 96, 32},
 		} {
 			in := randomMatrix(r, size.rows, size.inputs, 1)
 			weights, bias := random(r, size.inputs*size.outputs, 0.05), random(r, size.outputs, 1)
-			poison(out)
-			NewLinear(weights, bias).Apply(&out, in)
+			out := randomMatrix(r, size.rows, size.outputs, 1)
+			NewLinear(weights, bias).Apply(out, in)
 			for i := range size.rows {
 				var want []float32
 				for j, b := range bias {
@@ -192,9 +191,9 @@ func BenchmarkLinear(b *testing.B) {
 				const rows = 204
 				layer := NewLinear(random(r, size[0]*size[1], 0.05), random(r, size[1], 1))
 				in := randomMatrix(r, rows, size[0], 1)
-				var out Matrix
+				out := randomMatrix(r, rows, size[1], 1)
 				for b.Loop() {
-					layer.Apply(&out, in)
+					layer.Apply(out, in)
 				}
 				b.ReportMetric(float64(b.N)*float64(2*rows*size[0]*size[1])/b.Elapsed().Seconds()/1e9, "GFLOP/s")
 			})

@@ -22,8 +22,5 @@ func NewLinear(weights, bias []float32) *Linear {
 	return l
 }
 
-// Apply resizes out and sets it to the layer's output for each row of in.
-func (l *Linear) Apply(out *Matrix, in Matrix) {
-	out.Resize(in.rows, l.weights.width)
-	l.weights.multiply(*out, in)
-}
+// Apply sets the first columns of out to the layer's output for each row of in.
+func (l *Linear) Apply(out, in Matrix) { l.weights.multiply(out, in) }

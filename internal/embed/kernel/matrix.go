@@ -4,7 +4,8 @@ const (
 	// Align is what the width of a layer, and of an attention head, must be a multiple of.
 	Align = 32
 
-	rowAlign = 12 // a multiple of every tile's height
+	// RowAlign is a multiple of every tile's height.
+	RowAlign = 12
 )
 
 // A Matrix is a view of float32 values, row by row. Kernels may read and write its padding.
@@ -17,13 +18,19 @@ type Matrix struct {
 func (m *Matrix) Resize(rows, cols int) {
 	// One more cache line a row keeps a column from crowding into a few of the cache's sets.
 	stride := roundUp(cols, Align) + 16
-	*m = Matrix{resize(m.data, roundUp(rows, rowAlign)*stride), rows, cols, stride}
+	*m = Matrix{resize(m.data, roundUp(rows, RowAlign)*stride), rows, cols, stride}
 }
 
 // Row returns the i-th row.
 func (m Matrix) Row(i int) []float32 {
 	start := i * m.stride
 	return m.data[start : start+m.cols : start+m.cols]
+}
+
+// Rows returns a view of at most n rows of m. If first and n are multiples of RowAlign, kernels leave the other
+// rows alone.
+func (m Matrix) Rows(first, n int) Matrix {
+	return Matrix{m.data[first*m.stride:], min(n, m.rows-first), m.cols, m.stride}
 }
 
 // Columns returns a view of n columns of m.
