@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	_ "golang.org/x/image/bmp"
+	_ "golang.org/x/image/bmp" // likewise
 	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 

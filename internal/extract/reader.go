@@ -163,7 +163,8 @@ func (r *reader) addDistinct(blocks []document.Block) {
 func (r *reader) setAside(walk func()) {
 	earlier := r.asides
 	r.asides = nil
-	r.asides = append(earlier, r.capture(walk)...)
+	earlier = append(earlier, r.capture(walk)...)
+	r.asides = earlier
 }
 
 func (r *reader) addAsides() {

@@ -62,14 +62,14 @@ func Assemble(pages ...Page) []byte {
 	}
 	var kids, fields strings.Builder
 	for _, p := range pages {
-		annotations := ""
+		var annotations strings.Builder
 		for _, field := range p.Fields {
-			annotations += add("<< /Type /Annot /Subtype /Widget /Rect [72 72 272 92] %s >>", field)
+			annotations.WriteString(add("<< /Type /Annot /Subtype /Widget /Rect [72 72 272 92] %s >>", field))
 		}
-		fields.WriteString(annotations)
+		fields.WriteString(annotations.String())
 		content := add("<< /Length %d >>\nstream\n%s\nendstream", len(p.Content), p.Content)
 		kids.WriteString(add("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 %d %d] /Contents %s/Annots [%s] "+
-			"/Resources << /Font << /F1 3 0 R >> >> >>", p.Width, p.Height, content, annotations))
+			"/Resources << /Font << /F1 3 0 R >> >> >>", p.Width, p.Height, content, &annotations))
 	}
 	form := ""
 	if fields.Len() > 0 {
