@@ -9,6 +9,7 @@ import (
 type gauge struct {
 	capacity float64 // requests a second; zero until there is a queue
 	limit    float64 // the most to have in flight
+	usual    float64 // a slow running mean of the latency while the crowd fits, in seconds
 
 	queued, roomy int // cohorts in a row that showed a queue, and that showed ample room
 }
@@ -65,6 +66,13 @@ func (g *gauge) probe(c *cohort, hint time.Duration) {
 
 	slope, doubt := c.queueing()
 	room := clamp(1-(slope+min(doubt, 1))/0.2, 0, 1)
+	if c.latency() < g.usual/3 && slope < 2*queueSlope {
+		room = 1 // uneven latencies blur the slope, but they cannot hide such a fall
+	}
+	// Hints take this share of their effect during one cohort.
+	effect := min(float64(c.ended-c.began)/float64(hint), 1)
+	g.usual += (c.latency() - g.usual) * effect / 2
+
 	n := c.inFlight()
 	shown := n / c.latency() * (1 + room*(0.3+1.3/math.Sqrt(n)))
 
@@ -77,9 +85,9 @@ func (g *gauge) probe(c *cohort, hint time.Duration) {
 		g.capacity = shown
 		return
 	}
-	// Close at most about half of the gap in the time that the effect takes to show.
+	// Close about half of the gap, at most, before the result can be seen.
 	if gap := min(shown, ample*g.capacity) - 1.1*g.capacity; gap > 0 {
-		g.capacity += gap * min((0.05+0.5*room)*float64(c.ended-c.began)/float64(hint), 1)
+		g.capacity += gap * (0.05 + 0.5*room) * effect
 	}
 }
 

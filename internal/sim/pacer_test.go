@@ -59,8 +59,8 @@ func TestPacerFitsTheCrowdToTheCapacity(t *testing.T) {
 		"workers are lost":       {thousand(pool(8, 4*ms), pool(2, 4*ms)), 1.1, 0.1, 3.5},
 		"a fifth ignore hints":   {ignoring, 1.15, 0.1, 4.5},
 		"three replicas":         {replicas, 1.1, 0.2, 7},
-		"uneven service times":   {thousand(random(pool(8, 4*ms)), random(pool(8, 16*ms))), 1.15, 0.25, 12},
-		"half come from a cache": {thousand(halfCached(pool(8, 8*ms)), halfCached(pool(8, 32*ms))), 1.15, 0.25, 6},
+		"uneven service times":   {thousand(random(pool(8, 4*ms)), random(pool(8, 16*ms))), 1.15, 0.25, 3.5},
+		"half come from a cache": {thousand(halfCached(pool(8, 8*ms)), halfCached(pool(8, 32*ms))), 1.15, 0.25, 3.5},
 		"wide pool":              {thousand(pool(32, 16*ms), pool(32, 64*ms)), 1.2, 0.2, 10},
 		"wider, slower pool":     {thousand(pool(64, 32*ms), pool(64, 128*ms)), 1.2, 0.4, 10},
 	} {
