@@ -108,7 +108,8 @@ func row(name string, a, b sim.CrowdResult) string {
 		}
 		return fmt.Sprintf("%.1f", *r.Recovery)
 	}
-	return fmt.Sprintf("%s\t%.2f / %.2f\t%.0f / %.0f\t%.1f / %.1f\t%.1f / %.1f\t%.2f / %.2f\t%s / %s\t%.2f / %.2f\n",
+	return fmt.Sprintf(
+		"%s\t%.2f / %.2f\t%.0f / %.0f\t%.1f / %.1f\t%.1f / %.1f\t%.2f / %.2f\t%s / %s\t%.2f / %.2f\n",
 		name, a.SustainedLoad, b.SustainedLoad, 1000*a.SettledP99, 1000*b.SettledP99,
 		100*a.SettledFailed, 100*b.SettledFailed, 100*a.Failed, 100*b.Failed, a.Staleness, b.Staleness,
 		back(a), back(b), a.LongestHint.Seconds(), b.LongestHint.Seconds())

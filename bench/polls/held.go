@@ -23,7 +23,7 @@ const heldPolls = 10_000
 
 // measureHeld compares bide's held polls with those of a handler that does nothing but wait.
 func measureHeld() error {
-	fmt.Printf("%d held polls on 100 jobs: resident memory each, and the time for a shutdown to answer all:\n", heldPolls)
+	fmt.Printf("%d held polls on 100 jobs: memory each, and the time for a shutdown to answer:\n", heldPolls)
 	for _, reused := range []bool{false, true} {
 		for _, name := range []string{"bare", "bide"} {
 			if err := hold(name, reused); err != nil {

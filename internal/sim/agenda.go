@@ -53,12 +53,14 @@ type agenda struct {
 	pages   [][]timed[int]
 	turned  int // how many pages have been moved to present
 	present queue[int]
+	onTurn  func(page []timed[int])
 }
 
-// newAgenda returns an agenda that ignores whatever falls after end.
-func newAgenda(end time.Duration) *agenda {
+// newAgenda returns an agenda that ignores whatever falls after end, and shows onTurn each page as it
+// becomes the present one.
+func newAgenda(end time.Duration, onTurn func([]timed[int])) *agenda {
 	const pages = 1 << 16
-	return &agenda{span: end/pages + 1, pages: make([][]timed[int], pages)}
+	return &agenda{span: end/pages + 1, pages: make([][]timed[int], pages), onTurn: onTurn}
 }
 
 func (a *agenda) add(at time.Duration, client int) {
@@ -76,6 +78,7 @@ func (a *agenda) peek() (time.Duration, bool) {
 		if a.turned == len(a.pages) {
 			return 0, false
 		}
+		a.onTurn(a.pages[a.turned])
 		for _, t := range a.pages[a.turned] {
 			a.present.push(t.at, t.value)
 		}

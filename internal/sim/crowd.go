@@ -58,6 +58,7 @@ type crowdRun struct {
 	pacers    []*pacing.Controller
 	serving   queue[request] // behind the pacers, by the time of the answer
 	meter     *Meter
+	fetched   time.Duration // keeps the compiler from dropping prefetch
 }
 
 type request struct {
@@ -73,10 +74,10 @@ func (c Crowd) Run(s Strategy) CrowdResult {
 	r := &crowdRun{
 		Crowd: &c, strategy: s, rand: random,
 		schedules: make([]bide.Schedule, c.Clients),
-		agenda:    newAgenda(c.End),
 		backend:   backend{crowd: &c, rand: random},
 		meter:     NewMeter(c, s),
 	}
+	r.agenda = newAgenda(c.End, r.prefetch)
 	for range max(c.Replicas, 1) {
 		r.pacers = append(r.pacers, pacing.New(c.Interval, 0, random))
 	}
@@ -98,6 +99,15 @@ func (c Crowd) Run(s Strategy) CrowdResult {
 		default:
 			return r.meter.Result()
 		}
+	}
+}
+
+// prefetch reads the state of clients that are about to poll. In one loop their cache misses overlap;
+// met one at a time, they are most of the cost of a large crowd.
+func (r *crowdRun) prefetch(due []timed[int]) {
+	for _, t := range due {
+		s := &r.schedules[t.value]
+		r.fetched += s.Policy.Pace.Interval + s.Policy.Patience + s.Deadline + r.meter.clients[t.value].lastGood
 	}
 }
 

@@ -103,7 +103,8 @@ func (o Options) crowd(scenario string) (Crowd, string, error) {
 	case "slowdown":
 		fallen := cmp.Or(o.FaultCapacity, capacity/4)
 		c = Slowdown(o.Clients, b, pool(capacity), pool(fallen))
-		event = fmt.Sprintf("For %s it can serve only %s.", seconds((c.Fault.To - c.Fault.From).Seconds()), number(fallen))
+		event = fmt.Sprintf("For %s it can serve only %s.",
+			seconds((c.Fault.To - c.Fault.From).Seconds()), number(fallen))
 	case "outage":
 		c = Slowdown(o.Clients, b, pool(capacity), Pool{Down: true})
 		c.Fault.To = c.Fault.From + 6*b

@@ -50,7 +50,7 @@ func TestSlowdown(t *testing.T) {
 	atMost(t, "the share that failed", paced.Failed, 0.08)
 	backWithin(t, paced, 30)
 	if doubling.P99 < 9 || doubling.Recovery != nil {
-		t.Errorf("doubling has a p99 of %g s and recovery %v, want near 10 s and never", doubling.P99, doubling.Recovery)
+		t.Errorf("doubling: p99 %g s, recovery %v; want near 10 s, and never", doubling.P99, doubling.Recovery)
 	}
 }
 
@@ -124,7 +124,7 @@ func TestChartsAreValidSVG(t *testing.T) {
 		Lines []struct{} `xml:"g>g>polyline"`
 	}
 	if err := xml.Unmarshal(out.Bytes(), &svg); err != nil || len(svg.Lines) != 3*4+1 {
-		t.Errorf("%d lines and error %v, want one for each chart and policy, and the capacity", len(svg.Lines), err)
+		t.Errorf("%d lines and error %v, want 3 charts of 4, and the capacity", len(svg.Lines), err)
 	}
 }
 
@@ -143,7 +143,7 @@ func TestParseDurations(t *testing.T) {
 
 func TestAgendaYieldsInOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	a := newAgenda(time.Hour)
+	a := newAgenda(time.Hour, func([]timed[int]) {})
 	for range 1000 {
 		a.add(time.Duration(r.Int64N(int64(time.Second))), 0)
 	}
