@@ -29,7 +29,7 @@ var (
 	folder = flag.String("documents", "", "the folder that holds the PDFs")
 	files  = flag.String("files", defaultFiles, "the PDFs, smallest first")
 	peers  = flag.String("peers", "onnx,sentence-transformers", "the Python pipelines")
-	rounds = flag.Int("rounds", 3, "turns for each pipeline on each file")
+	rounds = flag.Int("rounds", 3, "turns for each pipeline on each file; five times as many on the smallest")
 )
 
 // settle is the pause before each turn, in which the last one's background work ends.
@@ -79,9 +79,13 @@ func run(ctx context.Context) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	fmt.Fprintln(table, "file\tpipeline\tchunks\tseconds\trange\tpeak MB\tbide's speed")
-	for _, name := range names {
+	for i, name := range names {
 		log.Println("measuring", name)
-		results, err := race(pipelines, filepath.Join(*folder, name), max(*rounds, 1))
+		turns := max(*rounds, 1)
+		if i == 0 {
+			turns *= 5 // short times are the noisiest
+		}
+		results, err := race(pipelines, filepath.Join(*folder, name), turns)
 		if err != nil {
 			return err
 		}
@@ -99,7 +103,10 @@ type result struct {
 	peak    int // bytes
 }
 
-func (r result) median() float64 { return slices.Sorted(slices.Values(r.seconds))[len(r.seconds)/2] }
+func (r result) median() float64 {
+	sorted := slices.Sorted(slices.Values(r.seconds))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
 
 // race gives the pipelines turns at a file.
 func race(pipelines []pipeline, path string, rounds int) ([]result, error) {
