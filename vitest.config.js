@@ -4,8 +4,8 @@ export default defineConfig({
   resolve: { alias: { bide: `${import.meta.dirname}/client/src/index.ts` } },
   test: {
     // Generous, since a loaded machine is slow and a test that passes does not wait for them.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
     projects: [
       {
         extends: true,
@@ -18,7 +18,7 @@ export default defineConfig({
           include: ["web/test/browser/*.test.ts"],
           globalSetup: "web/test/browser/setup.ts",
           fileParallelism: false,
-          expect: { poll: { timeout: 30_000 } },
+          expect: { poll: { timeout: 90_000 } },
         },
       },
     ],

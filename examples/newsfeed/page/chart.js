@@ -43,6 +43,7 @@ export function chart(svg, { lines, stepped }) {
   }
 
   setInterval(draw, 200);
+  new ResizeObserver(draw).observe(svg);
   return (seconds, troubled) => points.push({ at: performance.now(), seconds, troubled });
 }
 

@@ -11,7 +11,7 @@ export interface Setback {
   retryAt: number;
 }
 
-/** A wait longer than this is the server, or our own back-off, holding the page back. */
+/** Longer than any interval of the page's: a hint or a back-off is holding it back, and not mere jitter. */
 const noticeableWait = 6000;
 
 const setbacks = signal<ReadonlyMap<Monitor, Setback>>(new Map());
@@ -42,10 +42,10 @@ export class Monitor {
     monitors.add(this);
   }
 
-  readonly observe: Observe = ({ error, refused, wait }) => {
+  readonly observe: Observe = ({ error, refused, wait, gap, after }) => {
     if (problemOf(error)?.status === 401) access.value = "signed-out";
     if (!error) offline.value = false; // a server on this machine needs no network
-    const heldBack = wait > 0 && (error || wait > noticeableWait);
+    const heldBack = wait > 0 && (error || Math.min(wait, Math.max(gap, after)) > noticeableWait);
     this.#set(
       heldBack ? { kind: error && !refused ? "unreachable" : "busy", retryAt: Date.now() + wait } : undefined,
     );

@@ -1,4 +1,5 @@
-import { useSignal } from "@preact/signals";
+import { type Signal, useSignal } from "@preact/signals";
+import { useEffect, useRef } from "preact/hooks";
 import { hasEnded } from "../shapes.ts";
 import { listed } from "../state/documents.ts";
 import { collectionId } from "../state/route.ts";
@@ -10,8 +11,8 @@ import { DocumentRow, UploadRow } from "./Rows.tsx";
 const filters = ["All", "In progress", "Failed"] as const;
 type Filter = (typeof filters)[number];
 
-/** How many rows are shown at first, and added by each "Show more". */
-const rowsAtOnce = 1000;
+/** How many rows are drawn at first, and added each time the end of the list comes near. */
+const rowsAtOnce = 100;
 
 function items(): { name: string; filter?: Filter; row: () => preact.JSX.Element }[] {
   const unsent = uploads.value.filter(({ collection }) => collection === collectionId.value).reverse();
@@ -73,11 +74,29 @@ export function Documents() {
               {shown.slice(0, limit.value).map(({ row }) => row())}
             </ul>
           )}
-          {shown.length > limit.value && (
-            <button onClick={() => (limit.value += rowsAtOnce)}>Show more</button>
-          )}
+          {shown.length > limit.value && <More limit={limit} />}
         </>
       )}
     </div>
+  );
+}
+
+/** A button that also presses itself when it is scrolled near. */
+function More({ limit }: { limit: Signal<number> }) {
+  const button = useRef<HTMLButtonElement>(null);
+  useEffect(() => {
+    const nearing = new IntersectionObserver(
+      (changes) => {
+        if (changes.at(-1)?.isIntersecting) button.current?.click();
+      },
+      { rootMargin: "100%" },
+    );
+    if (button.current) nearing.observe(button.current);
+    return () => nearing.disconnect();
+  }, []);
+  return (
+    <button ref={button} onClick={() => (limit.value += rowsAtOnce)}>
+      Show more
+    </button>
   );
 }

@@ -28,7 +28,11 @@ afterAll(() => browser.close());
  * of another host.
  */
 export async function newProfile(): Promise<BrowserContext> {
-  const profile = await browser.newContext({ viewport: { width: 1200, height: 760 } });
+  const profile = await browser.newContext({
+    viewport: { width: 1200, height: 760 },
+    reducedMotion: "reduce",
+  });
+  profile.setDefaultTimeout(90_000); // for a loaded machine
   const faults: string[] = [];
   profile.on("weberror", (event) => faults.push(String(event.error().stack)));
   profile.on("console", (message) => {

@@ -171,11 +171,14 @@ test("a thousand documents are listed, filtered and kept up to date", async () =
   await Promise.all([uploader(), uploader(), uploader(), uploader()]);
 
   const page = await open(service.url);
-  await expect.poll(() => rows(page).count()).toBe(1000);
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "thousand.png") });
+  await see(page, "All 1,000");
+  await inspect(page, "thousand");
   await service.upload("One more.txt", "one more");
-  await page.locator("button:text-is('Show more')").click();
-  await expect.poll(() => rows(page).count()).toBe(1001);
+  const scrollToEnd = async () => {
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    return rows(page).count();
+  };
+  await expect.poll(scrollToEnd).toBe(1001);
   await page.locator("input[type=search]").fill("report 199");
   await expect.poll(() => rows(page).count()).toBe(10);
 });
