@@ -17,7 +17,8 @@ import (
 // The policy's defaults are those of [Poll], and its limits apply to each key by itself.
 func NewBatch[K comparable, T any](source func(keys []K) Source[map[K]Reading[T]], size int, p Policy) *Group[K, T] {
 	b := &batch[K, T]{source: source, size: max(size, 1), policy: p}
-	return newGroup(b.follow)
+	p.Observe = nil // the batch reports each look once, not once for each key
+	return newGroup(p, b.follow)
 }
 
 var errMissing = Permanent(errors.New("no such job"))
@@ -46,10 +47,10 @@ type member[K comparable, T any] struct {
 	ended    chan error
 }
 
-func (b *batch[K, T]) follow(ctx context.Context, key K, watching bool, emit func(Reading[T]) bool) error {
+func (b *batch[K, T]) follow(ctx context.Context, key K, s Schedule, emit func(Reading[T]) bool) error {
 	m := &member[K, T]{
-		key: key, watching: watching, emit: emit, joined: time.Now(),
-		limits: Schedule{Policy: b.policy}, ended: make(chan error, 1),
+		key: key, watching: s.Watching, emit: emit, joined: time.Now(),
+		limits: Schedule{Policy: s.Policy}, ended: make(chan error, 1),
 	}
 	exited := b.add(m)
 	defer func() {
@@ -118,7 +119,9 @@ func (b *batch[K, T]) run(ctx context.Context) {
 		}
 		keys := make([]K, len(members))
 		for i, m := range members {
-			keys[i] = m.key
+			if keys[i] = m.key; !m.last.seen { // it may be a key that has left and come back
+				version = ""
+			}
 		}
 		if !slices.Equal(keys, asked) {
 			asked, version = keys, ""
@@ -140,9 +143,7 @@ func (b *batch[K, T]) run(ctx context.Context) {
 		}
 		a.Elapsed = time.Since(start)
 		a, _ = s.Next(a) // giving up is for each member to decide
-		if b.policy.Observe != nil {
-			b.policy.Observe(a)
-		}
+		b.policy.observe(a)
 		sleep(ctx, a.Wait)
 	}
 }
@@ -181,7 +182,8 @@ func (b *batch[K, T]) update(m *member[K, T], all Reading[map[K]Reading[T]], a A
 		a.Changed = true
 		m.emit(r)
 	}
-	_, err := m.limits.Next(a)
+	a, err := m.limits.Next(a)
+	m.limits.Policy.observe(a)
 	if m.last.Done {
 		err = nil
 	}

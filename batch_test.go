@@ -150,3 +150,23 @@ func TestAWatcherOfABatchGetsThePresentStateFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestAKeyThatComesBackIsAskedForAfresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(map[string]time.Duration{"slow": time.Hour, "ended": 0})
+		g := bide.NewBatch(func(keys []string) bide.Source[map[string]bide.Reading[int]] {
+			return func(ctx context.Context, q bide.Query) (bide.Reading[map[string]bide.Reading[int]], error) {
+				r, err := f.source(keys)(ctx, q)
+				r.Version = fmt.Sprint(r.Value)
+				r.Unchanged = r.Version == q.Version
+				return r, err
+			}
+		}, 10, bide.Policy{})
+		defer g.Close()
+		poll(t.Context(), g, "slow")
+		synctest.Wait()
+		for range 3 {
+			(<-poll(t.Context(), g, "ended")).want(t, 1, nil)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package bide
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync"
@@ -10,12 +11,14 @@ import (
 // leaves. It is safe for concurrent use.
 //
 // A shared loop runs on no caller's context, so if answers differ by user the key must include the
-// user. It takes the defaults of whichever of Poll and Watch started it.
+// user. It takes the defaults of the call that started it: those of Poll or of Watch, with or
+// without a deadline.
 //
 // A caller that joins late begins with the latest reading, and one that is slow skips to it. If
 // nothing may be skipped, as with the pages of a feed, give T a method Merge(next T) T: the values
 // that a slow caller has not yet taken are then merged.
 type Group[K comparable, T any] struct {
+	policy Policy
 	follow followFunc[K, T]
 
 	mu     sync.Mutex
@@ -24,7 +27,7 @@ type Group[K comparable, T any] struct {
 }
 
 // A followFunc passes the news of one key to emit until the key's wait ends, as run does.
-type followFunc[K comparable, T any] func(ctx context.Context, key K, watching bool, emit func(Reading[T]) bool) error
+type followFunc[K comparable, T any] func(ctx context.Context, key K, s Schedule, emit func(Reading[T]) bool) error
 
 // The fields of sharedLoop and subscriber are guarded by the group's mutex.
 type sharedLoop[T any] struct {
@@ -32,6 +35,7 @@ type sharedLoop[T any] struct {
 	stop        context.CancelCauseFunc
 	exited      chan struct{}
 	err         error // set before exited is closed
+	failure     error // of the last look
 	latest      *Reading[T]
 	subscribers map[*subscriber[T]]struct{}
 }
@@ -43,13 +47,13 @@ type subscriber[T any] struct {
 
 // NewGroup returns a Group that polls source(key) for each key.
 func NewGroup[K comparable, T any](source func(K) Source[T], p Policy) *Group[K, T] {
-	return newGroup(func(ctx context.Context, key K, watching bool, emit func(Reading[T]) bool) error {
-		return run(ctx, source(key), Schedule{Policy: p, Watching: watching}, emit)
+	return newGroup(p, func(ctx context.Context, key K, s Schedule, emit func(Reading[T]) bool) error {
+		return run(ctx, source(key), s, emit)
 	})
 }
 
-func newGroup[K comparable, T any](follow followFunc[K, T]) *Group[K, T] {
-	return &Group[K, T]{follow: follow, loops: map[K]*sharedLoop[T]{}}
+func newGroup[K comparable, T any](p Policy, follow followFunc[K, T]) *Group[K, T] {
+	return &Group[K, T]{policy: p, follow: follow, loops: map[K]*sharedLoop[T]{}}
 }
 
 // Poll is like the package's [Poll], on the key's shared loop.
@@ -91,7 +95,11 @@ func (g *Group[K, T]) receive(ctx context.Context, key K, watching bool, emit fu
 	if ctx.Err() != nil {
 		return interruption(ctx, nil)
 	}
-	l, sub := g.join(key, watching)
+	s := Schedule{Policy: g.policy, Watching: watching}
+	if _, ok := ctx.Deadline(); ok {
+		s.Policy.Patience = cmp.Or(s.Policy.Patience, none)
+	}
+	l, sub := g.join(key, s)
 	if l == nil {
 		return ErrStopped
 	}
@@ -105,13 +113,13 @@ func (g *Group[K, T]) receive(ctx context.Context, key K, watching bool, emit fu
 		case <-ctx.Done():
 		}
 		g.mu.Lock()
-		unread := sub.unread
+		unread, failure := sub.unread, l.failure
 		sub.unread = nil
 		g.mu.Unlock()
 
 		switch {
 		case ctx.Err() != nil:
-			return interruption(ctx, nil)
+			return interruption(ctx, failure)
 		case l.ctx.Err() != nil:
 			return ErrStopped
 		case unread != nil && (!emit(*unread) || unread.Done):
@@ -123,7 +131,7 @@ func (g *Group[K, T]) receive(ctx context.Context, key K, watching bool, emit fu
 }
 
 // join subscribes to the key's loop, which it starts if need be. A closed group has none.
-func (g *Group[K, T]) join(key K, watching bool) (*sharedLoop[T], *subscriber[T]) {
+func (g *Group[K, T]) join(key K, s Schedule) (*sharedLoop[T], *subscriber[T]) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.closed {
@@ -131,7 +139,7 @@ func (g *Group[K, T]) join(key K, watching bool) (*sharedLoop[T], *subscriber[T]
 	}
 	l := g.loops[key]
 	if l == nil || l.ctx.Err() != nil {
-		l = g.start(key, watching, l)
+		l = g.start(key, s, l)
 	}
 	sub := &subscriber[T]{wake: make(chan struct{}, 1)}
 	l.subscribers[sub] = struct{}{}
@@ -142,15 +150,21 @@ func (g *Group[K, T]) join(key K, watching bool) (*sharedLoop[T], *subscriber[T]
 }
 
 // start begins a loop for the key once its stopped predecessor, if any, has exited.
-func (g *Group[K, T]) start(key K, watching bool, previous *sharedLoop[T]) *sharedLoop[T] {
+func (g *Group[K, T]) start(key K, s Schedule, previous *sharedLoop[T]) *sharedLoop[T] {
 	l := &sharedLoop[T]{exited: make(chan struct{}), subscribers: map[*subscriber[T]]struct{}{}}
 	l.ctx, l.stop = context.WithCancelCause(context.Background())
 	g.loops[key] = l
+	s.Policy.Observe = func(a Attempt) {
+		g.mu.Lock()
+		l.failure = a.Err
+		g.mu.Unlock()
+		g.policy.observe(a)
+	}
 	go func() {
 		if previous != nil {
 			<-previous.exited
 		}
-		l.err = g.follow(l.ctx, key, watching, func(r Reading[T]) bool {
+		l.err = g.follow(l.ctx, key, s, func(r Reading[T]) bool {
 			g.mu.Lock()
 			defer g.mu.Unlock()
 			l.latest = &r

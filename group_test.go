@@ -112,3 +112,23 @@ func TestAGroupPassesOnItsLoopsEnding(t *testing.T) {
 		(<-poll(t.Context(), g, "a")).want(t, 60, bide.ErrStillRunning)
 	})
 }
+
+func TestACallersDeadlineReplacesPatienceAndKeepsTheLastFailure(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFarm(map[string]time.Duration{"a": time.Hour})
+		f.failure = errFlaky
+		policy := bide.Policy{MaxErrors: -1}
+		for _, g := range []*bide.Group[string, int]{
+			bide.NewBatch(f.source, 10, policy),
+			bide.NewGroup(func(string) bide.Source[int] {
+				return bide.Func(func(context.Context) (int, bool, error) { return 0, false, errFlaky })
+			}, policy),
+		} {
+			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
+			if _, err := g.Poll(ctx, "a"); !errors.Is(err, context.DeadlineExceeded) || !errors.Is(err, errFlaky) {
+				t.Errorf("got %v", err)
+			}
+			cancel()
+		}
+	})
+}

@@ -97,6 +97,12 @@ func fixed(interval time.Duration, attempts int) Policy {
 	}
 }
 
+func (p Policy) observe(a Attempt) {
+	if p.Observe != nil {
+		p.Observe(a)
+	}
+}
+
 // withDefaults fills in the zero fields.
 func (p Policy) withDefaults(watching, hasDeadline bool) Policy {
 	usual := Crowd().Pace
@@ -106,6 +112,12 @@ func (p Policy) withDefaults(watching, hasDeadline bool) Policy {
 		if !hasDeadline {
 			p.Patience = cmp.Or(p.Patience, 5*time.Minute)
 		}
+	}
+	if p.Pace.MaxInterval > 0 {
+		usual.Interval = min(usual.Interval, p.Pace.MaxInterval)
+	}
+	if p.Pace.Interval >= usual.MaxInterval {
+		usual.MaxInterval = none // or jitter could only shorten the gap
 	}
 	p.Pace.Interval = cmp.Or(max(p.Pace.Interval, 0), usual.Interval)
 	p.Pace.MaxInterval = cmp.Or(p.Pace.MaxInterval, usual.MaxInterval)

@@ -64,9 +64,7 @@ func run[T any](ctx context.Context, src Source[T], s Schedule, emit func(Readin
 		if last.Done || giveUp != nil {
 			a.Wait = 0
 		}
-		if s.Policy.Observe != nil {
-			s.Policy.Observe(a)
-		}
+		s.Policy.observe(a)
 		if a.Changed && (!emit(reading) || reading.Done) {
 			return nil
 		}

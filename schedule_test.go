@@ -80,3 +80,15 @@ func TestACrowdInStepSpreadsOutWithinOneRound(t *testing.T) {
 		t.Errorf("a round after a common refusal, %d came in one second", busiest)
 	}
 }
+
+func TestJitterIsEvenAboutAnIntervalAboveTheDefaultCap(t *testing.T) {
+	s := bide.Schedule{Policy: bide.Policy{Pace: bide.Pace{Interval: time.Minute}}, Rand: rand.New(rand.NewPCG(5, 6))}
+	var total time.Duration
+	for range 1000 {
+		a, _ := s.Next(bide.Attempt{})
+		total += a.Wait
+	}
+	if mean := (total / 1000).Round(time.Second); mean != time.Minute {
+		t.Errorf("the mean wait is %v", mean)
+	}
+}

@@ -16,6 +16,9 @@ import (
 // maxBatch keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow.
 const maxBatch = 200
 
+// missingStatuses are about one job alone, so they must not end the wait for the others.
+var missingStatuses = []int{http.StatusForbidden, http.StatusNotFound, http.StatusGone}
+
 type batchBody[T any] struct {
 	Items   map[string]T `json:"items"`
 	Missing []string     `json:"missing"`
@@ -94,7 +97,7 @@ func (j *Jobs[T]) getAll(r *http.Request, ids []string) (batchState[T], error) {
 		job, err := j.get(r, id)
 		if err == nil {
 			jobs[i] = job
-		} else if p, ok := errors.AsType[*Problem](err); !ok || p.Status != http.StatusNotFound {
+		} else if p, ok := ownProblem(err); !ok || !slices.Contains(missingStatuses, p.Status) {
 			return nil, err
 		}
 	}

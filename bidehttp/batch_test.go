@@ -1,8 +1,10 @@
 package bidehttp_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -64,7 +66,9 @@ func TestManyJobsCostAboutOneRequestForEachEnding(t *testing.T) {
 			for i := range jobs {
 				id := fmt.Sprint(i)
 				s.store(id, bidehttp.Job[status]{})
-				s.advance(time.Duration(1+i*20/jobs)*3*time.Second, id, 100) // in 20 waves
+				endsAt := time.Duration(1+i*20/jobs) * 3 * time.Second // in 20 waves
+				time.AfterFunc(endsAt, func() { s.store(id, bidehttp.Job[status]{Value: status{100}, Done: true}) })
+				time.AfterFunc(endsAt+time.Millisecond, s.jobs.ChangedAll)
 				waits.Go(func() {
 					if got, err := batch.Poll(t.Context(), id); err != nil || !finished(got) {
 						t.Errorf("job %s: got %v, %v", id, got, err)
@@ -89,5 +93,17 @@ func TestTheWrongURLIsAPermanentError(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 		}
+	})
+}
+
+func TestOneJobsRefusalLeavesTheRestOfItsBatchAlone(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		s.jobs.Read = func(ctx context.Context, id string) (bidehttp.Job[status], error) {
+			if id == "old" {
+				return bidehttp.Job[status]{}, &bidehttp.Problem{Status: http.StatusGone}
+			}
+			return s.read(ctx, id)
+		}
+		ask(s, "GET /batch?ids=a,old").want(t, 200, 0, `{"items":{"a":{"percent":0}},"missing":["old"]}`)
 	})
 }

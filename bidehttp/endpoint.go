@@ -137,7 +137,7 @@ func (e Endpoint) send(req *http.Request) (*http.Response, []byte, error) {
 // reads the body, and returns a *[Problem] wrapped so that a loop does the right thing:
 //
 //   - 408, 425, 429 and 5xx are passing errors;
-//   - 429, 503 and 403 with a hint are refusals, as from [bide.RetryAfter];
+//   - 429 and 503 with a hint, and 403 with Retry-After, are refusals, as from [bide.RetryAfter];
 //   - 422 is [bide.ErrJobFailed];
 //   - any other is [bide.Permanent].
 func CheckResponse(res *http.Response) error {
@@ -147,7 +147,7 @@ func CheckResponse(res *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxBody)) // the status stands without it
 	switch p := readProblem(res, body); {
 	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable,
-		p.Status == http.StatusForbidden && p.RetryAfter > 0: // how some servers spell 429
+		p.Status == http.StatusForbidden && p.RetryAfter > 0 && res.Header.Get("Retry-After") != "": // how some servers spell 429
 		return bide.RetryAfter(p, p.RetryAfter)
 	case p.Status == http.StatusRequestTimeout, p.Status == http.StatusTooEarly, p.Status >= 500:
 		return p

@@ -22,7 +22,7 @@ func TestCredentialsStayOnTheFirstOrigin(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		keys := map[string]string{}
 		client := testkit.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			keys[r.URL.Path] = r.Header.Get("X-Api-Key")
+			keys[r.URL.Path] = r.Header.Get("X-Api-Key") + r.Header.Get("If-None-Match")
 			switch r.URL.Path {
 			case "/start":
 				w.Header().Set("Location", "http://API.test:80/status")
@@ -35,12 +35,13 @@ func TestCredentialsStayOnTheFirstOrigin(t *testing.T) {
 		}))
 		req, _ := http.NewRequest(http.MethodPost, "http://api.test/start", nil)
 		req.Header.Set("X-Api-Key", "secret")
+		req.Header.Set("If-None-Match", "*") // for the start alone
 		job, err := bidehttp.Start(client, req)
 		if err != nil {
 			t.Fatal(err)
 		}
 		got, err := bide.Poll(t.Context(), bidehttp.Result[int](job), bide.Policy{})
-		if want := map[string]string{"/start": "secret", "/status": "secret", "/result": ""}; got != 42 || !maps.Equal(keys, want) {
+		if want := map[string]string{"/start": "secret*", "/status": "secret", "/result": ""}; got != 42 || !maps.Equal(keys, want) {
 			t.Errorf("got %d, %v, having sent %v", got, err, keys)
 		}
 	})
@@ -120,4 +121,24 @@ func TestAHoldOutlastsTheServersWriteTimeout(t *testing.T) {
 	if _, err := io.ReadAll(res.Body); err != nil || res.StatusCode != http.StatusNotModified {
 		t.Errorf("got %s, %v", res.Status, err)
 	}
+}
+
+func TestDoneIsNotAskedOfABodyThatGaveNoValue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		requests := 0
+		e := bidehttp.Endpoint{URL: "http://api.test", Client: testkit.Client(
+			http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+				switch requests++; requests {
+				case 1:
+					http.Error(w, "queued", http.StatusAccepted)
+				case 3:
+					fmt.Fprint(w, `"done"`)
+				}
+			}),
+		)}
+		ended := func(state string) bool { return state != "running" }
+		if got, err := bide.Poll(t.Context(), bidehttp.Get(e, ended), bide.Policy{}); got != "done" || err != nil {
+			t.Errorf("got %q, %v", got, err)
+		}
+	})
 }

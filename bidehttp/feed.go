@@ -25,7 +25,7 @@ func (p Page[T]) Merge(next Page[T]) Page[T] {
 }
 
 // ErrCursorGone says that a feed cannot go on from a cursor: it is too old, or from another store.
-// A [Feed]'s Read returns it, and the error of a client that [Follow]s then wraps it. That client
+// A [Feed]'s Read returns it, and the error of a client that [Follow]s then matches it. That client
 // should take a new cursor and load its list again.
 var ErrCursorGone error = &Problem{
 	Status: http.StatusGone, Code: "cursor_gone",
@@ -34,7 +34,8 @@ var ErrCursorGone error = &Problem{
 
 // Follow returns a source of a feed's pages, for [bide.Watch]. The first page has no items: it marks
 // the present, so load the list after it has come, and nothing can fall between. To resume instead,
-// pass the last page's Cursor to [bide.Source.Since].
+// pass the last page's Cursor to [bide.Source.Since]. In a [bide.Group], a watcher that joins late
+// begins with the latest page, so its list may have those items already.
 func Follow[T any](e Endpoint) bide.Source[Page[T]] {
 	return func(ctx context.Context, q bide.Query) (bide.Reading[Page[T]], error) {
 		from := e
@@ -42,9 +43,6 @@ func Follow[T any](e Endpoint) bide.Source[Page[T]] {
 			from = e.with("after", q.Version)
 		}
 		r, err := Get[Page[T]](from, nil)(ctx, bide.Query{Hold: q.Hold})
-		if p, ok := errors.AsType[*Problem](err); ok && p.Status == http.StatusGone {
-			return r, bide.Permanent(ErrCursorGone)
-		}
 		if err == nil && !r.Unchanged && r.Value.Cursor == "" {
 			return r, bide.Permanent(errors.New(`the reply is no feed: it has no "cursor"`))
 		}

@@ -2,6 +2,7 @@ package bidehttp
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -11,14 +12,15 @@ import (
 
 // A Job is the state of one piece of slow work.
 type Job[T any] struct {
-	// Value is what clients are sent, as JSON: the progress, and in the end the result. Keep the
-	// present time out of it, or no two polls will ever be the same.
+	// Value is what clients are sent, as JSON: the progress, and in the end the result. ServeStatus
+	// and ServeBatch send nothing else, so it should show whether the job has ended, and how. Keep
+	// the present time out of it, or no two polls will ever be the same.
 	Value T
 
 	// Done says that the job has ended.
 	Done bool
 
-	// Failure says that the job has ended badly, and why. It is sent with status 422.
+	// Failure says that the job has ended badly, and why. ServeResult sends it with status 422.
 	Failure *Problem
 
 	// ExpectedAt is the estimated end, if there is one. Clients that cannot be held are told to come
@@ -122,6 +124,9 @@ func (j *Jobs[T]) await(w http.ResponseWriter, r *http.Request, id string) (job 
 }
 
 func (j *Jobs[T]) get(r *http.Request, id string) (*jobState[T], error) {
+	if id == "" {
+		return nil, errors.New("the job has no id; does its route have an {id} wildcard?")
+	}
 	if j.Allow != nil && !j.Allow(r, id) {
 		return nil, ErrNotFound
 	}

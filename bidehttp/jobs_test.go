@@ -253,3 +253,17 @@ func TestARestartCostsHeldClientsNoErrorAndNoChange(t *testing.T) {
 		}
 	})
 }
+
+func TestAnotherServersProblemIsNotPassedOn(t *testing.T) {
+	withServer(t, func(t *testing.T, upstream *server) {
+		relay := &bidehttp.Resource[status]{Read: func(ctx context.Context, _ string) (status, error) {
+			got, err := bide.Poll(ctx, bidehttp.Result[status](upstream.endpoint("/jobs/nope")), bide.Policy{})
+			if !errors.Is(err, bidehttp.ErrNotFound) {
+				t.Errorf("got %v", err)
+			}
+			return got, err
+		}}
+		ask(relay, "GET /").want(t, 500, 0)
+		ask(http.HandlerFunc(upstream.jobs.ServeStatus), "GET /no/wildcard").want(t, 500, 0)
+	})
+}

@@ -25,7 +25,8 @@ type Problem struct {
 	Body  []byte         // the reply as a client received it
 }
 
-// ErrNotFound is for a Read function to return when there is no such thing.
+// ErrNotFound is for a Read function to return when there is no such thing. To a client, every 404
+// is ErrNotFound.
 var ErrNotFound error = &Problem{
 	Status: http.StatusNotFound, Code: "not_found", Detail: "Nothing has this id. It may have been deleted.",
 }
@@ -36,6 +37,12 @@ func (p *Problem) Error() string {
 		return status
 	}
 	return status + ": " + p.Detail
+}
+
+// Is matches [ErrNotFound] and [ErrCursorGone] by their statuses, so that they work on both ends.
+func (p *Problem) Is(target error) bool {
+	return target == ErrNotFound && p.Status == http.StatusNotFound ||
+		target == ErrCursorGone && p.Status == http.StatusGone
 }
 
 func (p *Problem) status() int { return cmp.Or(p.Status, http.StatusInternalServerError) }
@@ -57,9 +64,16 @@ func (p *Problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	_ = json.NewEncoder(w).Encode(members) // the status has gone out, and is what matters
 }
 
+// ownProblem finds a Problem that this server made. One that it received, as some other server's
+// client, is not its answer to give.
+func ownProblem(err error) (*Problem, bool) {
+	p, ok := errors.AsType[*Problem](err)
+	return p, ok && p.Body == nil
+}
+
 // serveError shows a Problem to the client, and any other error to the log alone.
 func serveError(w http.ResponseWriter, r *http.Request, err error) {
-	p, ok := errors.AsType[*Problem](err)
+	p, ok := ownProblem(err)
 	if !ok {
 		if !errors.Is(err, context.Canceled) {
 			slog.ErrorContext(r.Context(), "bidehttp: cannot answer a poll", "path", r.URL.Path, "error", err)

@@ -23,8 +23,8 @@ type scenario struct {
 	Name, Mode, Preset, Ending, Message string
 	Policy                              struct {
 		Pace struct {
-			Interval  millis
-			NoRecover bool
+			Interval, MaxInterval millis
+			NoRecover             bool
 		}
 		Jitter float64
 	}
@@ -79,6 +79,9 @@ func (s scenario) policy() (p bide.Policy) {
 	p = presets[s.Preset]
 	if s.Policy.Pace.Interval != 0 {
 		p.Pace.Interval = s.Policy.Pace.Interval.duration()
+	}
+	if s.Policy.Pace.MaxInterval != 0 {
+		p.Pace.MaxInterval = s.Policy.Pace.MaxInterval.duration()
 	}
 	if s.Policy.Jitter != 0 {
 		p.Jitter = s.Policy.Jitter

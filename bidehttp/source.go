@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -19,7 +20,7 @@ import (
 // It obeys hints, returns validators, asks to be held, and follows the Location of a 202. Its
 // errors are those of [CheckResponse]. A reply may be up to 64 MiB.
 func Get[T any](e Endpoint, done func(T) bool) bide.Source[T] {
-	return source(e, func(value T, _ answer) (bool, error) { return done != nil && done(value), nil })
+	return source(e, func(value T, a answer) (bool, error) { return a.decoded && done != nil && done(value), nil })
 }
 
 // Result is like [Get], for a URL that answers 202 while its job runs: the source is done at any
@@ -35,7 +36,7 @@ func Result[T any](e Endpoint) bide.Source[T] {
 		switch strings.ToLower(operation.Status) {
 		case "succeeded", "completed":
 			return true, nil
-		case "failed", "canceled", "cancelled": //nolint:misspell // both spellings are in use
+		case "failed", "canceled", "cancelled":
 			return false, fmt.Errorf("%w: %w", bide.ErrJobFailed, readProblem(a.Response, a.body))
 		default:
 			return false, nil
@@ -45,11 +46,12 @@ func Result[T any](e Endpoint) bide.Source[T] {
 
 // Start sends a request that starts a job, once, and returns where to poll it with [Result]. The
 // endpoint inherits the request's headers if it is on the same origin. Its errors are those of
-// [CheckResponse]; to try again after a refusal, call Start from a source.
+// [CheckResponse]; a reply with no Location is a permanent one. To try again after a refusal, call
+// Start from a source.
 func Start(c *http.Client, req *http.Request) (Endpoint, error) {
 	e := Endpoint{URL: req.URL.String(), Header: http.Header{}, Client: c}
 	for name, values := range req.Header {
-		if !strings.HasPrefix(name, "Content-") && name != "Prefer" && name != "Expect" {
+		if !startOnly.MatchString(name) {
 			e.Header[name] = values
 		}
 	}
@@ -69,10 +71,14 @@ func Start(c *http.Client, req *http.Request) (Endpoint, error) {
 	return e, nil
 }
 
+// startOnly matches the headers that describe the request that starts a job, and would mislead a poll.
+var startOnly = regexp.MustCompile(`(?i)^(Content-.*|If-.*|Idempotency-Key|Expect|Prefer|Range)$`)
+
 // An answer is a successful reply.
 type answer struct {
 	*http.Response
 	body      []byte
+	decoded   bool // the body gave a value
 	operation bool // it is, or points to, the status of an operation
 }
 
@@ -103,10 +109,11 @@ func source[T any](first Endpoint, done func(T, answer) (bool, error)) bide.Sour
 		}
 		r.Version = packVersion(e, tag, body)
 		// What a server says of a running job need not have the shape of its result.
-		if err := decode(body, &r.Value); err != nil && !running {
+		err = decode(body, &r.Value)
+		if err != nil && !running && len(body) > 0 {
 			return r, fmt.Errorf("cannot decode the reply: %w", err)
 		}
-		r.Done, err = done(r.Value, answer{res, body, e.operation})
+		r.Done, err = done(r.Value, answer{res, body, err == nil, e.operation})
 		return r, err
 	}
 }
@@ -114,9 +121,6 @@ func source[T any](first Endpoint, done func(T, answer) (bool, error)) bide.Sour
 func decode(body []byte, value any) error {
 	if raw, ok := value.(*[]byte); ok {
 		*raw = body
-		return nil
-	}
-	if len(body) == 0 {
 		return nil
 	}
 	return json.Unmarshal(body, value)

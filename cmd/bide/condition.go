@@ -36,28 +36,30 @@ func (c *condition) Set(text string) error {
 	return err
 }
 
-// holds reports whether the expression's first result for body is true, as jq counts truth. An
-// empty body, and a condition that was not given, are false.
-func (c *condition) holds(ctx context.Context, body []byte, warnings io.Writer) (bool, error) {
-	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
-	if !c.given() || len(body) == 0 {
-		return false, nil
-	}
-	var answer any
+func parseJSON(body []byte) (value any, ok bool) {
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.UseNumber() // long ids must compare exactly
-	if err := decoder.Decode(&answer); err != nil {
-		return false, fmt.Errorf("%s needs JSON, but the answer is %.60q", c.flag, body)
+	ok = json.Valid(body) && decoder.Decode(&value) == nil
+	return value, ok
+}
+
+// holds reports whether the expression's first result for an answer is true, as jq counts truth. It
+// is false if it was not given, or cannot be worked out: what it reads may come only later.
+func (c *condition) holds(ctx context.Context, answer any, warnings io.Writer) bool {
+	if !c.given() {
+		return false
 	}
-	result, _ := c.code.RunWithContext(ctx, answer).Next()
-	if err, ok := result.(error); ok {
-		return false, fmt.Errorf("%s: %w", c.flag, err)
-	}
-	holds := result != nil && result != false
-	if !holds && !c.warned {
+	if !c.warned {
 		c.warnOfMissingField(answer, warnings)
 	}
-	return holds, nil
+	result, _ := c.code.RunWithContext(ctx, answer).Next()
+	err, failed := result.(error)
+	if failed && !c.warned {
+		c.warned = true
+		fmt.Fprintf(warnings, "warning: %s counts as false while it fails: %.200s\n", c.flag, oneLine(err.Error()))
+	}
+	return !failed && result != nil && result != false
 }
 
 // warnOfMissingField keeps a misspelt name from waiting in silence. It cannot be an error, since

@@ -34,6 +34,7 @@ type pollFlags struct {
 	timeout time.Duration
 	headers []string
 	quiet   bool
+	json    bool
 }
 
 func addPollFlags(cmd *cobra.Command) *pollFlags {
@@ -51,6 +52,7 @@ func addPollFlags(cmd *cobra.Command) *pollFlags {
 	set.IntVar(&p.MaxErrors, "max-errors", 0, "give up after this many errors in a row; 0: never (default 5 to wait)")
 	set.IntVar(&p.MaxAttempts, "max-attempts", 0, "give up after this many polls; 0: never")
 	set.DurationVar(&f.timeout, "timeout", 0, "give up after this long; 0: never (default: 5m with no change to wait)")
+	set.BoolVar(&f.json, "json", false, "print each answer as one line of JSON")
 	set.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress")
 	_ = cmd.RegisterFlagCompletionFunc("preset", cobra.FixedCompletions(presetNames, cobra.ShellCompDirectiveNoFileComp))
 	return f
@@ -152,15 +154,10 @@ func reportTrouble(w io.Writer) func(bide.Attempt) {
 	}
 }
 
-// printBody writes a reply's body on lines of its own: byte for byte, except to a terminal.
-func printBody(w io.Writer, body []byte) error {
-	text := string(body)
-	if isTerminal(w) {
-		text = printable(text)
+// print writes an answer's body as the flags ask.
+func (f *pollFlags) print(w io.Writer, body []byte) error {
+	if f.json && body != nil {
+		return printJSONLine(w, body)
 	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	_, err := io.WriteString(w, text)
-	return err
+	return printBody(w, body)
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
 	"os"
 	"strings"
@@ -31,4 +33,36 @@ func oneLine(s string) string { return strings.Join(strings.Fields(printable(s))
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// printBody writes a reply's body on lines of its own: byte for byte, except to a terminal.
+func printBody(w io.Writer, body []byte) error {
+	text := string(body)
+	if isTerminal(w) {
+		text = printable(text)
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// printJSONLine prints body on one line: as it is if it is JSON, and otherwise as a JSON string.
+func printJSONLine(w io.Writer, body []byte) error {
+	var line bytes.Buffer
+	if json.Compact(&line, body) != nil {
+		return printJSON(w, string(body))
+	}
+	return printBody(w, line.Bytes())
+}
+
+func printJSON(w io.Writer, value any) error {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	return printBody(w, line.Bytes())
 }

@@ -90,7 +90,7 @@ func (u *uploader) uploadAll(ctx context.Context, paths []string) error {
 			if err == nil && !u.noWait && !doc.Status.Ended() {
 				doc, err = follow(ctx, documents, doc, row)
 			}
-			if ctx.Err() != nil && err != nil || errors.Is(err, bide.ErrTooManyErrors) || errors.Is(err, bide.ErrStillRunning) {
+			if err != nil && (ctx.Err() != nil || stopsEveryFile(err)) {
 				row.leave()
 				once.Do(func() { ending = err })
 				abort(err)
@@ -101,6 +101,12 @@ func (u *uploader) uploadAll(ctx context.Context, paths []string) error {
 	}
 	files.Wait()
 	return ending
+}
+
+func stopsEveryFile(err error) bool {
+	p, refused := errors.AsType[*bidehttp.Problem](err)
+	return refused && (p.Status == http.StatusUnauthorized || p.Status == http.StatusForbidden) ||
+		errors.Is(err, bide.ErrTooManyErrors) || errors.Is(err, bide.ErrStillRunning)
 }
 
 func follow(

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
@@ -40,49 +41,61 @@ func newWaitCommand() *cobra.Command {
 		ctx, cancel := withTimeout(cmd.Context(), flags.timeout)
 		defer cancel()
 
-		job := &judge{until: until, failIf: failIf, progress: progress}
+		job := &judge{until: until, failIf: failIf, progress: progress, warnings: cmd.ErrOrStderr()}
 		_, err = bide.Poll(ctx, job.source(endpoint), policy)
-		if p, ok := errors.AsType[*bidehttp.Problem](err); ok && errors.Is(err, bide.ErrJobFailed) {
+		p, refused := errors.AsType[*bidehttp.Problem](err)
+		_, unreachable := errors.AsType[*url.Error](err)
+		switch {
+		case refused && errors.Is(err, bide.ErrJobFailed):
 			job.body = p.Body
+		case unreachable && !job.answered && errors.Is(err, bide.ErrStillRunning):
+			err = fmt.Errorf("%w, and never an answer: %w", bide.ErrTooManyErrors, job.failure)
 		}
-		printErr := printBody(cmd.OutOrStdout(), job.body)
-		return cmp.Or(err, printErr)
+		printErr := flags.print(cmd.OutOrStdout(), job.body)
+		return cmp.Or(err, bide.Permanent(printErr))
 	}
 	return cmd
 }
 
 // A judge applies --until and --fail-if to each new answer.
 type judge struct {
-	until, failIf *condition
-	progress      io.Writer
-	body          []byte // of the last answer
+	until, failIf      *condition
+	progress, warnings io.Writer
+
+	answered bool   // the server has been reached
+	body     []byte // of the last good answer
+	failure  error  // of the last look
 }
 
 func (j *judge) source(e bidehttp.Endpoint) bide.Source[[]byte] {
 	look := bidehttp.Result[[]byte](e)
-	if j.until.given() {
-		look = bidehttp.Get[[]byte](e, nil)
-	}
 	return func(ctx context.Context, q bide.Query) (bide.Reading[[]byte], error) {
 		r, err := look(ctx, q)
+		_, unreachable := errors.AsType[*url.Error](err)
+		j.answered, j.failure = j.answered || !unreachable, err
 		if err != nil || r.Unchanged {
 			return r, err
 		}
 		changed := string(r.Value) != string(j.body)
 		j.body = r.Value
-
-		failed, err := j.failIf.holds(ctx, r.Value, j.progress)
-		switch {
-		case failed:
-			return r, fmt.Errorf("%w: %s is true", bide.ErrJobFailed, j.failIf)
-		case j.until.given():
-			r.Done, err = j.until.holds(ctx, r.Value, j.progress)
-		case r.Done:
-			err = nil // a result need not be JSON
-		}
-		if changed && !r.Done && err == nil {
+		if r.Done, err = j.decide(ctx, r); changed && !r.Done && err == nil {
 			fmt.Fprintf(j.progress, "still running: %.200s\n", oneLine(string(r.Value)))
 		}
 		return r, err
+	}
+}
+
+// decide judges an answer, which is Done if it is a 2xx other than 202.
+func (j *judge) decide(ctx context.Context, r bide.Reading[[]byte]) (done bool, err error) {
+	answer, isJSON := parseJSON(r.Value)
+	switch {
+	case isJSON && j.failIf.holds(ctx, answer, j.warnings):
+		return false, fmt.Errorf("%w: %s is true", bide.ErrJobFailed, j.failIf)
+	case !j.until.given():
+		return r.Done, nil
+	case !isJSON && r.Done && len(r.Value) > 0:
+		return false, fmt.Errorf("--until needs JSON, but the answer is %.60q", r.Value)
+	default:
+		return isJSON && j.until.holds(ctx, answer, j.warnings), nil
 	}
 }

@@ -57,6 +57,17 @@ func TestWait(t *testing.T) {
 			flags: []string{"--until", until, "--fail-if", failIf}, answers: []string{running, `200 {"state":"failed"}`},
 			code: 1, requests: 2, lastAt: 2, stdout: `{"state":"failed"}` + "\n", stderr: failIf,
 		},
+		"plain text while it runs": {
+			flags: []string{"--until", `.log | test("ok")`, "--max-errors", "1", "--json"}, answers: []string{"202 queued", `200 {"log": 1}`, `200 {"log": "ok"}`},
+			requests: 3, lastAt: 4, stdout: `{"log":"ok"}` + "\n", stderr: "--until counts as false while it fails",
+		},
+		"misspelt, and so true": {
+			flags: []string{"--until", `.stat != "running"`}, answers: []string{running},
+			requests: 1, stdout: running[4:] + "\n", stderr: "reads .stat",
+		},
+		"never reached": {
+			flags: []string{"--timeout", "11s"}, answers: []string{"hang"}, code: 4, requests: 1, stderr: "never an answer",
+		},
 		"long ids": {
 			flags: []string{"--until", ".id == 9007199254740993"}, answers: []string{`200 {"id":9007199254740992}`, `200 {"id":9007199254740993}`},
 			requests: 2, lastAt: 2, stdout: `{"id":9007199254740993}` + "\n",

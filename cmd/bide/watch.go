@@ -26,7 +26,6 @@ func newWatchCommand() *cobra.Command {
 	}
 	flags := addPollFlags(cmd)
 	feed := cmd.Flags().Bool("feed", false, "follow the URL's cursor, and print one item a line")
-	asJSON := cmd.Flags().Bool("json", false, "print each answer as one line of JSON")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		endpoint, err := flags.endpoint(args[0])
@@ -40,12 +39,12 @@ func newWatchCommand() *cobra.Command {
 		if *feed {
 			return watchFeed(ctx, endpoint, policy, cmd.OutOrStdout())
 		}
-		return watchBodies(ctx, endpoint, policy, cmd.OutOrStdout(), *asJSON)
+		return watchBodies(ctx, endpoint, policy, cmd.OutOrStdout(), flags)
 	}
 	return cmd
 }
 
-func watchBodies(ctx context.Context, e bidehttp.Endpoint, p bide.Policy, out io.Writer, asJSON bool) error {
+func watchBodies(ctx context.Context, e bidehttp.Endpoint, p bide.Policy, out io.Writer, flags *pollFlags) error {
 	var last []byte
 	for r, err := range bide.Watch(ctx, bidehttp.Get[[]byte](e, nil), p) {
 		if err != nil {
@@ -54,12 +53,8 @@ func watchBodies(ctx context.Context, e bidehttp.Endpoint, p bide.Policy, out io
 		if bytes.Equal(r.Value, last) { // only the tag has changed
 			continue
 		}
-		if last = r.Value; asJSON {
-			err = printJSONLine(out, r.Value)
-		} else {
-			err = printBody(out, r.Value)
-		}
-		if err != nil {
+		last = r.Value
+		if err := flags.print(out, r.Value); err != nil {
 			return err
 		}
 	}
@@ -81,23 +76,4 @@ func watchFeed(ctx context.Context, e bidehttp.Endpoint, p bide.Policy, out io.W
 		}
 	}
 	return nil
-}
-
-// printJSONLine prints body on one line: as it is if it is JSON, and otherwise as a JSON string.
-func printJSONLine(w io.Writer, body []byte) error {
-	var line bytes.Buffer
-	if json.Compact(&line, body) != nil {
-		return printJSON(w, string(body))
-	}
-	return printBody(w, line.Bytes())
-}
-
-func printJSON(w io.Writer, value any) error {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return printBody(w, line.Bytes())
 }
