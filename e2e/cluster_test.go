@@ -133,3 +133,26 @@ func TestAnAnswerIsServedByAnyReplicaAndOutlivesItsWriter(t *testing.T) {
 		t.Errorf("after its writer died: %+v, %v", a, err)
 	}
 }
+
+// PostgreSQL takes no NUL and no invalid UTF-8 as text, where SQLite takes both.
+func TestOddBytesAreNoFaultOnPostgreSQL(t *testing.T) {
+	t.Parallel()
+	s := rig.Serve(t, rig.SharedStorage(t)...)
+	s.Wait(s.Upload(rig.Text(0, 1)))
+	for _, odd := range []string{"%00", "%ff"} {
+		for _, path := range []string{"/documents/", "/collections/", "/answers/", "/documents/?collection_id="} {
+			if err := s.Call(http.MethodGet, path+odd, nil, nil); !refused(err, http.StatusNotFound) {
+				t.Errorf("%s%s: %v", path, odd, err)
+			}
+		}
+	}
+	text := rig.Marker(0, 0) + "\x00"
+	for _, path := range []string{"/search/", "/answers/"} {
+		body := map[string]string{"query_text": text, "question": text}
+		rig.Check(t, s.Call(http.MethodPost, path, body, nil))
+		body["collection_id"] = "\x00"
+		if err := s.Call(http.MethodPost, path, body, nil); !refused(err, http.StatusNotFound) {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}

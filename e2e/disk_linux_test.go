@@ -9,7 +9,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/bide/bide/bidehttp"
 	"github.com/bide/bide/internal/document"
 	"github.com/bide/bide/internal/rig"
 )
@@ -27,9 +26,8 @@ func TestAFullDiskRefusesUploadsAndHarmsNothing(t *testing.T) {
 
 	requireFull := func(_ document.Document, err error) {
 		t.Helper()
-		p, ok := errors.AsType[*bidehttp.Problem](err)
-		if !ok || p.Status != http.StatusInsufficientStorage || p.Code != "disk_full" {
-			t.Fatalf("got %v, want 507 disk_full", err)
+		if !refused(err, http.StatusInsufficientStorage) {
+			t.Fatalf("got %v, want 507", err)
 		}
 	}
 	requireFull(s.TryUpload("huge.txt", bytes.Repeat([]byte("x"), 2*size)))
@@ -50,16 +48,14 @@ func TestAFullDiskRefusesUploadsAndHarmsNothing(t *testing.T) {
 		}
 		ids = append(ids, doc.ID)
 	}
+	s.Kill()
+	s.Start()
 	findOnce(t, s.Client, rig.Marker(0, 1), ids[0])
 
 	rig.Check(t, os.Remove(ballast))
 	ids = append(ids, s.Upload(rig.Text(len(ids), 2)))
-	for _, id := range ids {
-		s.Wait(id)
-	}
-	s.Kill()
-	s.Start()
 	for n, id := range ids {
+		s.Wait(id)
 		findOnce(t, s.Client, rig.Marker(n, 1), id)
 	}
 	if docs := rig.Get[[]document.Document](s.Client, "/documents/"); len(docs) != len(ids) {

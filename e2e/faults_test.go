@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -87,7 +88,16 @@ func TestFiveHundredDocumentsThroughFaults(t *testing.T) {
 		return func() { s.Kill(); time.Sleep(outage); s.Start() }
 	}
 	interrupt := func(service string) func() {
-		return func() { services("stop", service); time.Sleep(outage); services("start", service) }
+		return func() {
+			services("stop", service)
+			api := c.replicas[0]
+			if err := api.Call(http.MethodGet, "/health", nil, nil); !refused(err, http.StatusServiceUnavailable) {
+				t.Errorf("without %s, readiness is %v", service, err)
+			}
+			rig.Get[[]byte](api.Client, "/health/live")
+			time.Sleep(outage)
+			services("start", service)
+		}
 	}
 	for _, fault := range []struct {
 		at   int64

@@ -2,11 +2,13 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/bide/bide/bidehttp"
 	"github.com/bide/bide/internal/rig"
 )
 
@@ -24,6 +26,12 @@ func run(t *testing.T, code int, want string, args ...string) rig.Outcome {
 			strings.Join(args, " "), out.Code, code, want, out.Stdout, out.Stderr)
 	}
 	return out
+}
+
+// refused reports whether err is a problem with the given status.
+func refused(err error, status int) bool {
+	p, ok := errors.AsType[*bidehttp.Problem](err)
+	return ok && p.Status == status
 }
 
 // writeTexts returns a folder of n files.

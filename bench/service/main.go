@@ -1,6 +1,7 @@
 // Command service measures the real bide serve over loopback. Name parts to run only those.
 //
 //	rate      unchanged status polls a second, against a bare net/http handler (needs Linux and wrk)
+//	held      the memory of 10,000 held polls, and the time to shut down with them
 //	busy      the latency of status polls while every core is embedding
 //	burst     1,000 uploads at once
 //	lag       from a document's commit to its waiting client
@@ -24,6 +25,7 @@ import (
 
 var parts = []testing.InternalTest{
 	{Name: "rate", F: measureRate},
+	{Name: "held", F: measureHeld},
 	{Name: "busy", F: measureBusy},
 	{Name: "burst", F: measureBurst},
 	{Name: "lag", F: measureLag},

@@ -16,9 +16,12 @@ import (
 	"github.com/bide/bide/internal/api"
 )
 
-// grace is how long a shutdown waits for requests, and then again for jobs. Both are safe to cut
-// short: a client sends its upload again, and a job is taken up where it stopped.
-const grace = time.Second
+// How long a shutdown waits for requests, and then for jobs. Both are safe to cut short: a client
+// sends its upload again, and a job is taken up where it stopped.
+const (
+	requestGrace = 1500 * time.Millisecond
+	jobGrace     = 500 * time.Millisecond
+)
 
 func newServeCommand() *cobra.Command {
 	var flags serveFlags
@@ -61,6 +64,10 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 
 	// The embedder keeps as many threads busy as there are cores. A spare one hears the network.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	// The collector runs when the heap has doubled. With a tiny heap that is so often that it takes
+	// a tenth of a poll's time. Memory that is never touched spaces it out.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
+
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	slog.SetDefault(log)
 
@@ -71,7 +78,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 		return err
 	}
 	defer func() {
-		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		ctx, cancel := context.WithTimeout(context.Background(), jobGrace)
 		defer cancel()
 		err = errors.Join(err, service.Close(ctx))
 	}()
@@ -109,7 +116,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, h http.Handler) error
 		return err
 	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
+	ctx, cancel := context.WithTimeout(context.Background(), requestGrace)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {
 		_ = server.Close() // its only error is that of closing the listener again

@@ -33,7 +33,9 @@ func (s *Store) List(ctx context.Context, collection string) ([]Record, error) {
 
 // Add stores a new document as fn leaves it, durably, and takes its file off the litter list. If the
 // collection has the same content already, the error is a conflict.
-func (s *Store) Add(ctx context.Context, id, collection, sha256 string, size int64, fn func(*Tx) error) (Record, error) {
+func (s *Store) Add(
+	ctx context.Context, id, collection, sha256 string, size int64, fn func(*Tx) error,
+) (Record, error) {
 	var added Record
 	err := s.transact(ctx, func(tx *Tx) error {
 		if err := tx.checkCollection(collection, s.backend.ForUpdate()); err != nil {

@@ -48,18 +48,19 @@ func TestWords(t *testing.T) {
 			got  []store.Hit
 			want []int64
 		}{
-			"rare, often, short, long": {must(index.Rank(ctx, "default", []string{"wing", "rare"}, 99, 9)), []int64{4, 2, 1, 3}},
-			"limit":                    {must(index.Rank(ctx, "", []string{"wing", "rare"}, 99, 1)), []int64{4}},
-			"collection":               {must(index.Rank(ctx, other, []string{"wing"}, 99, 9)), []int64{11}},
-			"phrase":                   {must(index.Phrase(ctx, "", "wing flutter", 9)), []int64{1}},
-			"phrase elsewhere":         {must(index.Phrase(ctx, other, "wing flutter", 9)), nil},
-			"operators are words":      {must(index.Phrase(ctx, "", "be or not", 9)), []int64{5}},
+			"BM25":                {must(index.Rank(ctx, "default", []string{"wing", "rare"}, 99, 9)), []int64{4, 2, 1, 3}},
+			"limit":               {must(index.Rank(ctx, "", []string{"wing", "rare"}, 99, 1)), []int64{4}},
+			"collection":          {must(index.Rank(ctx, other, []string{"wing"}, 99, 9)), []int64{11}},
+			"phrase":              {must(index.Phrase(ctx, "", "wing flutter", 9)), []int64{1}},
+			"phrase elsewhere":    {must(index.Phrase(ctx, other, "wing flutter", 9)), nil},
+			"operators are words": {must(index.Phrase(ctx, "", "be or not", 9)), []int64{5}},
 		} {
 			if got := chunksOf(c.got); !slices.Equal(got, c.want) {
 				t.Errorf("%s: got %v, want %v", name, got, c.want)
 			}
 		}
-		if all, some := must(index.Frequency(ctx, "", "wings", 9)), must(index.Frequency(ctx, "", "wing", 2)); all != 4 || some != 2 {
+		all, some := must(index.Frequency(ctx, "", "wings", 9)), must(index.Frequency(ctx, "", "wing", 2))
+		if all != 4 || some != 2 {
 			t.Errorf("frequencies of %d and %d, want 4 and 2", all, some)
 		}
 		check(t, s.Delete(ctx, "a"))

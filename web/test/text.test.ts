@@ -55,7 +55,7 @@ test("sizes and times are rounded as people would", () => {
   expect([0.04, 0.999, 12.4, 600, 9000].map(duration)).toEqual(["40 ms", "1 s", "12 s", "10 min", "2.5 h"]);
   expect([12_400, -1000, -60_000].map(timeLeft)).toEqual([
     "12 s left",
-    "nearly done",
+    "a moment left",
     "longer than expected",
   ]);
 });

@@ -26,14 +26,12 @@ func openFolder(path string) (Store, error) {
 
 func (f folder) path(key string) string { return filepath.Join(f.dir, key) }
 
+// Put renames before it syncs, so that one commit of the file system's journal covers both.
 func (f folder) Put(_ context.Context, key, path string) error {
-	if err := syncFile(path); err != nil {
-		return store.ExplainDisk(err)
-	}
 	if err := os.Rename(path, f.path(key)); err != nil {
 		return store.ExplainDisk(err)
 	}
-	return store.ExplainDisk(SyncDir(f.dir))
+	return store.ExplainDisk(errors.Join(syncFile(f.path(key)), SyncDir(f.dir)))
 }
 
 func (f folder) Open(_ context.Context, key string) (io.ReadSeekCloser, error) {

@@ -76,7 +76,8 @@ func Open(ctx context.Context, dir string) (_ store.Backend, err error) {
 func pool(path, options string, size int) *sql.DB {
 	abs, _ := filepath.Abs(path) // fails only without a working folder, and then so does opening
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: options}
-	db, _ := sql.Open("sqlite", name.String()) // fails only for an unknown driver
+	plain, _ := sqlite.NewConnector(name.String()) // fails only for bad options
+	db := sql.OpenDB(connector{plain})
 	db.SetMaxOpenConns(size)
 	db.SetMaxIdleConns(size)
 	return db

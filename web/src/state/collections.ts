@@ -8,7 +8,9 @@ import { link } from "./route.ts";
 export const collections = signal<Collection[]>();
 
 export async function loadCollections(): Promise<void> {
-  collections.value = await load<Collection[]>("collections/");
+  const rank = ({ id }: Collection) => (id === defaultCollection ? 0 : 1);
+  const all = await load<Collection[]>("collections/");
+  collections.value = all.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
 }
 
 let reloading: "no" | "once" | "again" = "no";

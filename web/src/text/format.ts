@@ -31,7 +31,7 @@ export function duration(seconds: number): string {
 /** An estimate that has run out promises nothing new, and never counts below zero. */
 export function timeLeft(ms: number): string {
   if (ms < -3000) return "longer than expected";
-  if (ms < 1000) return "nearly done";
+  if (ms < 1000) return "a moment left";
   return `${duration(Math.round(ms / 1000))} left`;
 }
 

@@ -20,7 +20,7 @@ test("a file is uploaded, shows its progress through a reload, completes and is 
   const before = await progress();
   embedder.allow(3);
   await expect.poll(progress).toBeGreaterThan(before);
-  await see(manual, /left|nearly done|longer than expected/);
+  await see(manual, /left|longer than expected/);
   await inspect(page, "busy");
 
   await page.reload();

@@ -99,7 +99,7 @@ export async function startProxy(target: string) {
         const cors = Object.entries(reply.resume().headers).filter(([name]) =>
           name.startsWith("access-control-"),
         );
-        res.writeHead(503, { ...Object.fromEntries(cors), "retry-after": hint }).end();
+        res.writeHead(503, { ...Object.fromEntries(cors), "retry-after": `${hint}` }).end();
       } else {
         reply.pipe(res.writeHead(exchange.status, reply.headers));
       }
