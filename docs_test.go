@@ -36,8 +36,9 @@ func TestEveryGoSnippetInTheDocsIsFromAnExampleThatRuns(t *testing.T) {
 
 func TestEveryLinkInTheDocsLeadsToAFile(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`)
+	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
 	for page, text := range testkit.Pages(t) {
-		for _, match := range link.FindAllStringSubmatch(text, -1) {
+		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(text, ""), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(page), match[1])); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}

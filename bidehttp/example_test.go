@@ -122,6 +122,38 @@ func ExampleFeed() {
 	// Output: ["more rain" "sun"], then resume from 3; <nil>
 }
 
+func ExamplePacer() {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /score", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "2 : 1") })
+
+	pacer := new(bidehttp.Pacer)
+	server := &http.Server{Handler: pacer.Wrap(mux)}
+	server.RegisterOnShutdown(pacer.Drain) // answer held polls, so that Shutdown need not wait for them
+
+	w := httptest.NewRecorder()
+	server.Handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/score", nil))
+	fmt.Println(w.Body, "Retry-After:", w.Header().Get("Retry-After"))
+	// Output: 2 : 1 Retry-After: 2
+}
+
+func ExampleLimiter() {
+	pacer, mux := new(bidehttp.Pacer), http.NewServeMux()
+	mux.HandleFunc("GET /score", func(http.ResponseWriter, *http.Request) {})
+
+	limiter := &bidehttp.Limiter{Rate: 0.1, Burst: 2}
+	handler := limiter.Wrap(pacer.Wrap(mux))
+
+	for range 3 {
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/score", nil))
+		fmt.Println(w.Code)
+	}
+	// Output:
+	// 200
+	// 200
+	// 429
+}
+
 func ExampleProblem() {
 	w := httptest.NewRecorder()
 	problem := &bidehttp.Problem{Status: http.StatusConflict, Code: "taken", Detail: "Choose another name."}

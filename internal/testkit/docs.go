@@ -46,6 +46,7 @@ func CodeBlocks(t testing.TB, languages ...string) (blocks []CodeBlock) {
 var (
 	bideCommand = regexp.MustCompile(`(?m)^(?:\$ )?(?:\w+=\S+ )*(?:go run \./cmd/bide|(?:\./)?bide) (.*)$`)
 	shellWord   = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
+	quoted      = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
 )
 
 // BideCommands returns the arguments of each bide command in a script, up to any comment or operator.
@@ -56,7 +57,7 @@ func BideCommands(script string) (commands [][]string) {
 			if strings.ContainsAny(word[:1], "#|&><;") {
 				break
 			}
-			words = append(words, strings.Trim(word, `'"`))
+			words = append(words, quoted.ReplaceAllString(word, "$1$2"))
 		}
 		commands = append(commands, words)
 	}

@@ -19,7 +19,7 @@ function write(name: string, text: string) {
   writeFileSync(join(app, name), text);
 }
 
-const snippets = ["docs/browser.md", "client/README.md"].flatMap((path) =>
+const snippets = ["README.md", "docs/browser.md", "client/README.md"].flatMap((path) =>
   [...readFileSync(path, "utf8").matchAll(/^```(tsx?|js|html)\n(.*?)^```/gms)].map(([, kind, code = ""]) => ({
     kind,
     code,
