@@ -147,7 +147,8 @@ func CheckResponse(res *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxBody)) // the status stands without it
 	switch p := readProblem(res, body); {
 	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable,
-		p.Status == http.StatusForbidden && p.RetryAfter > 0 && res.Header.Get("Retry-After") != "": // how some servers spell 429
+		// This is how some servers spell 429.
+		p.Status == http.StatusForbidden && p.RetryAfter > 0 && res.Header.Get("Retry-After") != "":
 		return bide.RetryAfter(p, p.RetryAfter)
 	case p.Status == http.StatusRequestTimeout, p.Status == http.StatusTooEarly, p.Status >= 500:
 		return p

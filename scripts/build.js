@@ -25,7 +25,7 @@ import { describeAPI } from "./api.js";
 const sizeLimit = 5000; // bytes, minified and gzipped
 
 /** Members that no caller, server or other tab ever sees, so the minifier may rename them. */
-const internalMembers = /^(announce|askAnew|joined|limits|listeners|report|seen|watcher)$/;
+const internalMembers = /^(announce|askAnew|joined|latest|limits|listeners|report|running|seen|watcher)$/;
 
 /** @typedef {Map<string, Buffer>} Files */
 
@@ -68,7 +68,7 @@ async function buildScript() {
   const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" }, minify: false }).values();
   const { code = "" } = await minify(String(script), {
     ecma: 2020,
-    compress: { passes: 3, hoist_funs: true, pure_getters: true, unsafe_arrows: true },
+    compress: { passes: 3, hoist_funs: true, pure_getters: true, unsafe: true, unsafe_arrows: true },
     mangle: { properties: { regex: internalMembers } },
   });
   return code;

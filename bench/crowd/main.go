@@ -85,8 +85,8 @@ func compare(chosen *regexp.Regexp) error {
 		for i, t := range round {
 			if chosen.MatchString(t.id()) {
 				g.Go(func() error {
-					real, err := t.run()
-					rows[i] = row(t.id(), real, t.crowd.Run(t.strategy))
+					measured, err := t.run()
+					rows[i] = row(t.id(), measured, t.crowd.Run(t.strategy))
 					return err
 				})
 			}

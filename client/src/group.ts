@@ -38,8 +38,8 @@ interface Wait {
 
 interface Entry<T> {
   listeners: Set<(now: Snapshot<T>) => void>;
-  now: Snapshot<T>;
-  wait?: Wait;
+  latest: Snapshot<T>;
+  running?: Wait;
 }
 
 const nothing = {};
@@ -48,47 +48,47 @@ export function makeGroup<T>(begin: Begin<T>): Group<T> {
   const entries = new Map<string, Entry<T>>();
 
   // Listeners are called later, so one that throws or calls the group upsets nothing.
-  function tell({ listeners, now }: Entry<T>, listener: (now: Snapshot<T>) => void) {
+  function tell({ listeners, latest }: Entry<T>, listener: (now: Snapshot<T>) => void) {
     queueMicrotask(() => {
-      if (listeners.has(listener)) listener(now);
+      if (listeners.has(listener)) listener(latest);
     });
   }
 
   function end(entry: Entry<T>) {
-    entry.wait?.return();
-    entry.wait = undefined;
+    entry.running?.return();
+    entry.running = undefined;
   }
 
   function publish(entry: Entry<T>, change: Snapshot<T>) {
-    entry.now = { value: entry.now.value, ...change };
+    entry.latest = { value: entry.latest.value, ...change };
     if (change.done || change.error) end(entry);
     for (const listener of entry.listeners) tell(entry, listener);
   }
 
   function resume(key: string, entry: Entry<T>) {
-    const wait = (entry.wait = begin(key, (change) => {
-      if (entry.wait === wait) publish(entry, change);
+    const wait = (entry.running = begin(key, (change) => {
+      if (entry.running === wait) publish(entry, change);
     }));
   }
 
   function stop(entry: Entry<T> | undefined) {
-    if (entry?.wait) publish(entry, { error: new PollError("stopped") });
+    if (entry?.running) publish(entry, { error: new PollError("stopped") });
   }
 
   return {
     subscribe(key, onChange) {
       const known = entries.get(key);
       const entry =
-        known && known.now.error?.reason !== "stopped"
+        known && known.latest.error?.reason !== "stopped"
           ? known
-          : { listeners: new Set<typeof onChange>(), now: nothing };
+          : { listeners: new Set<typeof onChange>(), latest: nothing };
       if (entry !== known) {
         entries.set(key, entry);
         resume(key, entry);
       }
-      const listener = onChange.bind(undefined); // one function may subscribe twice
+      const listener = (now: Snapshot<T>) => onChange(now); // one function may subscribe twice
       entry.listeners.add(listener);
-      if (entry.now !== nothing) tell(entry, listener);
+      if (entry.latest !== nothing) tell(entry, listener);
       return () => {
         entry.listeners.delete(listener);
         if (entry.listeners.size) return;
@@ -96,22 +96,18 @@ export function makeGroup<T>(begin: Begin<T>): Group<T> {
         if (entries.get(key) === entry) entries.delete(key);
       };
     },
-    get: (key) => entries.get(key)?.now ?? nothing,
+    get: (key) => entries.get(key)?.latest ?? nothing,
     refresh(key) {
       const entry = entries.get(key);
-      if (entry?.wait) {
-        entry.wait.refresh();
+      if (entry?.running) {
+        entry.running.refresh();
       } else if (entry) {
         resume(key, entry);
         publish(entry, nothing);
       }
     },
-    stop(key) {
-      stop(entries.get(key));
-    },
-    close() {
-      entries.forEach(stop);
-    },
+    stop: (key) => stop(entries.get(key)),
+    close: () => entries.forEach(stop),
   };
 }
 

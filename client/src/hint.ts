@@ -12,7 +12,7 @@ export function readHint(headers: Headers): number {
   for (const name of names) {
     const value = headers.get(name) ?? "";
     const hint = /^\d+$/.test(value)
-      ? Number(value) * (name.endsWith("ms") ? 1 : 1000)
+      ? +value * (name.endsWith("ms") ? 1 : 1000)
       : // By the server's own clock where it can be read, since the two may differ.
         parseDate(value) - (parseDate(headers.get("date") ?? "") || Date.now());
     if (hint > 0) return hint;

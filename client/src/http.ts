@@ -44,11 +44,7 @@ async function send(
   { url, headers, credentials }: Endpoint,
   init: Init,
 ): Promise<[response: Response, body: unknown, text: string]> {
-  const response = await fetch(url, {
-    credentials,
-    ...init,
-    headers: { ...headers, ...init.headers },
-  });
+  const response = await fetch(url, { credentials, ...init, headers: { ...headers, ...init.headers } });
   const text = await response.text();
   try {
     return [response, JSON.parse(text), text];
@@ -57,9 +53,11 @@ async function send(
   }
 }
 
-function failure(problem: Problem): Reading<never> {
+function failure(response: Response, body: unknown): Reading<never> {
+  const problem = new Problem(response, body);
   const { status, retryAfter: after } = problem;
-  const refused = after > 0 && [403, 429, 503].includes(status); // 403 is how some servers spell 429
+  const forbidden = status === 403 && !response.headers.get("retry-after"); // with it, some servers mean 429
+  const refused = after > 0 && !forbidden && [403, 429, 503].includes(status);
   const passing = refused || status >= 500 || [408, 425, 429].includes(status);
   return {
     after,
@@ -85,25 +83,24 @@ export function http<T>(first: Endpoint, isResult?: boolean): Source<T> {
     if (oldTag) headers["If-None-Match"] = oldTag;
     if (hold >= 0) headers.Prefer = `wait=${Math.floor(hold / 1000)}`;
     const [response, body, text] = await send(target, { headers, signal, cache: cacheMode(url, oldTag) });
-    const timing = {
-      after: readHint(response.headers),
-      held: hold >= 0 && /wait/i.test(response.headers.get("preference-applied") ?? ""),
-    };
-    if (response.status === 304) return timing;
-    if (!response.ok) return failure(new Problem(response, body));
+    const after = readHint(response.headers);
+    const held = hold >= 0 && /wait/i.test(response.headers.get("preference-applied") ?? "");
+    if (response.status === 304) return { after, held };
+    if (!response.ok) return failure(response, body);
 
     const running = response.status === 202;
     const isText = body === text;
-    if (isText && text && !running) return { after: timing.after, error: new Error("the reply is not JSON") };
+    if (isText && text && !running) return { after, error: new Error("the reply is not JSON") };
     target = (running && follow(target, response)) || target;
     const tag = target.url === url && response.headers.get("etag");
 
-    const word = String((body as { status?: unknown } | null)?.status);
+    const word = (body as { status?: string } | null)?.status ?? "";
     if (isResult && target.operation && /^(failed|cancell?ed)$/i.test(word)) {
       throw new PollError("job-failed", new Problem(response, body));
     }
     return {
-      ...timing,
+      after,
+      held,
       value: (isText ? undefined : body) as T,
       version: JSON.stringify([tag, target.url, !!target.operation, tag || text]),
       done: isResult && (target.operation ? /^(succeeded|completed)$/i.test(word) : !running),
@@ -132,8 +129,11 @@ export async function start(
 ): Promise<Endpoint> {
   const from = endpoint(target);
   // The polls will ask to be held, so they need no hint from the job's estimated end.
-  const headers = { Prefer: "wait=0", ...init?.headers };
-  const [response, body] = await send(from, { method: "POST", ...init, headers });
+  const [response, body] = await send(from, {
+    method: "POST",
+    ...init,
+    headers: { Prefer: "wait=0", ...init?.headers },
+  });
   if (!response.ok) throw new Problem(response, body);
   const job = follow(from, response);
   if (!job) throw new Error("the reply has no Location");

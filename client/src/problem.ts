@@ -24,12 +24,10 @@ export class Problem extends Error {
     // A proxy's page of HTML would say no more than its status.
     const text = isText(body) && /^\s*[^\s<].{0,299}/.exec(body)?.[0];
     super([detail, message, error?.message, error, title, text].find(isText) ?? `HTTP ${status}`);
-    Object.assign(this, {
-      status,
-      code: [code, error?.code].find(isText),
-      retryAfter: readHint(headers),
-      body,
-    });
+    this.status = status;
+    this.code = [code, error?.code].find(isText);
+    this.retryAfter = readHint(headers);
+    this.body = body;
   }
 }
 

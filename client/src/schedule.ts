@@ -59,9 +59,10 @@ export interface Schedule {
 
 /** `watching` chooses the defaults of watch over those of poll. `gap` is one to carry on from. */
 export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
+  const cap = watching ? 30_000 : 10_000;
   const {
     interval: ownPace = 0,
-    maxInterval = watching ? 30_000 : 10_000,
+    maxInterval = ownPace < cap ? cap : 0, // or jitter could only shorten the gap
     slow = watching ? 1000 : 0,
     jitter = 0.1,
     hold = 25_000,
@@ -70,7 +71,7 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
     maxAttempts = 0,
     maxErrors = watching ? 0 : 5,
   } = policy;
-  const interval = ownPace > 0 ? ownPace : watching ? 10_000 : 2000;
+  const interval = ownPace > 0 ? ownPace : min(maxInterval > 0 ? maxInterval : cap, watching ? 10_000 : 2000);
   const limit = max(interval, maxInterval);
 
   let n = 0;

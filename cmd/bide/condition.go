@@ -94,12 +94,12 @@ func plainPaths(q *gojq.Query) []string {
 	case q.Term.Type != gojq.TermTypeIndex || q.Term.Index.Name == "":
 		return nil
 	}
-	path := "." + q.Term.Index.Name
+	path := []string{q.Term.Index.Name}
 	for _, suffix := range q.Term.SuffixList {
 		if suffix.Index == nil || suffix.Index.Name == "" {
 			break
 		}
-		path += "." + suffix.Index.Name
+		path = append(path, suffix.Index.Name)
 	}
-	return []string{path}
+	return []string{"." + strings.Join(path, ".")}
 }

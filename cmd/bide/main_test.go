@@ -31,7 +31,7 @@ func (l *lockedText) Write(p []byte) (int, error) {
 
 // runAgainst runs a command line whose every request goes to h.
 func runAgainst(ctx context.Context, h http.HandlerFunc, args ...string) *result {
-	defer func(real *http.Client) { http.DefaultClient = real }(http.DefaultClient)
+	defer func(usual *http.Client) { http.DefaultClient = usual }(http.DefaultClient)
 	http.DefaultClient = testkit.Client(h)
 	r, root := &result{}, newRootCommand()
 	root.SetArgs(args)

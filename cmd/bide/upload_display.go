@@ -222,11 +222,11 @@ func (r *row) end(doc document.Document, err error) {
 		r.writeErr = errors.Join(r.writeErr, printJSON(r.above(r.results), doc))
 		return
 	}
-	line := fmt.Sprintf("%-9s  %s: %s\n", word, oneLine(r.path), oneLine(detail))
+	lines := fmt.Appendf(nil, "%-9s  %s: %s\n", word, oneLine(r.path), oneLine(detail))
 	for _, warning := range doc.Warnings {
-		line += fmt.Sprintf("%-9s  warning: %s\n", "", oneLine(warning))
+		lines = fmt.Appendf(lines, "%-9s  warning: %s\n", "", oneLine(warning))
 	}
-	fmt.Fprint(r.above(r.results), line)
+	fmt.Fprintf(r.above(r.results), "%s", lines)
 }
 
 func plural(n int, noun string) string {

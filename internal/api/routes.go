@@ -65,7 +65,9 @@ func (s *Server) routes() []route {
 }
 
 // private limits the rate first, so that the token cannot be guessed at speed.
-func (s *Server) private(h http.Handler) http.Handler { return s.limiter.Wrap(s.access.requireToken(h)) }
+func (s *Server) private(h http.Handler) http.Handler {
+	return s.limiter.Wrap(s.access.requireToken(h))
+}
 
 // Handler serves the API and the page.
 func (s *Server) Handler() http.Handler {

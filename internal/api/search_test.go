@@ -29,11 +29,11 @@ func TestSearch(t *testing.T) {
 		`{"query_text": "Tall?", "config": {"top_k": 1}, ` + history + `}`:                "lighthouse.txt",
 		`{"query_text": "Tall?", "config": {"use_chat_history": false}, ` + history + `}`: "",
 	} {
-		var got string
+		var got []string
 		for _, p := range as[struct{ Chunks []document.Passage }](s.call("POST /search/", body).is(http.StatusOK)).Chunks {
-			got += p.Metadata.Filename
+			got = append(got, p.Metadata.Filename)
 		}
-		if got != want {
+		if strings.Join(got, " ") != want {
 			t.Errorf("%s finds %q, want %q", body, got, want)
 		}
 	}

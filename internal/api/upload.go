@@ -76,7 +76,7 @@ func (s *Server) readForm(w http.ResponseWriter, r *http.Request, form *uploadFo
 	parts := multipart.NewReader(body, params["boundary"])
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a form that is cut off gives a wrapped EOF
+		if err == io.EOF { // not errors.Is: a form that is cut off gives a wrapped EOF
 			break
 		}
 		if err != nil {

@@ -28,7 +28,8 @@ func TestOneDocumentSpreadsOverAllWorkers(t *testing.T) {
 	}
 	told := make(chan Change, 1000)
 	api := open(t, db, Config{Workers: noWorkers, OnChange: func(c Change) { told <- c }})
-	for !receive(t, told).All { // it is listening
+	for listening := false; !listening; {
+		listening = receive(t, told).All
 	}
 	id := api.upload("a", pages("word", 6*batchSize)).ID
 	for len(told) > 0 {

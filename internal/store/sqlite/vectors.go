@@ -153,7 +153,7 @@ type quantized struct {
 }
 
 func quantize(v []float32) quantized {
-	var largest float64 = math.SmallestNonzeroFloat32
+	largest := math.SmallestNonzeroFloat32
 	for _, x := range v {
 		largest = max(largest, math.Abs(float64(x)))
 	}

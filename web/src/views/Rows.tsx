@@ -70,7 +70,8 @@ function standingOf(doc: Doc, gaveUp: Reason | undefined): Standing {
   }
   const note = doc.waiting_on && `Waiting for ${doc.waiting_on}.`;
   const { progress, queue_position: place, expected_at: end } = doc;
-  const aside = place > 0 ? `number ${number(place)} in line` : end ? timeLeft(until(localTime(end))) : undefined;
+  const aside =
+    place > 0 ? `number ${number(place)} in line` : end ? timeLeft(until(localTime(end))) : undefined;
   const stage = doc.stage === "queued" ? "Queued" : "Processing…";
   return { progress, stage, note, aside };
 }
