@@ -87,9 +87,9 @@ func (p *Pacer) Wrap(next http.Handler) http.Handler {
 		v := p.admit(w, r)
 		defer v.end()
 		if v.shed {
-			overloaded.ServeHTTP(v, v.request)
+			overloaded.ServeHTTP(v, &v.request)
 		} else {
-			next.ServeHTTP(v, v.request)
+			next.ServeHTTP(v, &v.request)
 		}
 		v.answer(http.StatusOK)
 	})

@@ -21,7 +21,8 @@ const anyPace time.Duration = -1
 type visit struct {
 	http.ResponseWriter
 	pacer   *Pacer
-	request *http.Request
+	request http.Request // this and its context are held by value, so that a visit is one allocation
+	context visitContext
 	ticket  pacing.Ticket
 
 	shed    bool
@@ -36,6 +37,18 @@ type visit struct {
 
 type visitKey struct{}
 
+type visitContext struct {
+	context.Context
+	visit *visit
+}
+
+func (c *visitContext) Value(key any) any {
+	if key == (visitKey{}) {
+		return c.visit
+	}
+	return c.Context.Value(key)
+}
+
 func visitOf(r *http.Request) *visit {
 	v, _ := r.Context().Value(visitKey{}).(*visit)
 	return v
@@ -46,7 +59,8 @@ const costly = 200 * time.Microsecond
 
 func (p *Pacer) admit(w http.ResponseWriter, r *http.Request) *visit {
 	v := &visit{ResponseWriter: w, pacer: p}
-	v.request = r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+	v.context = visitContext{r.Context(), v}
+	v.request = *r.WithContext(&v.context)
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		v.arrived = p.now()
 		return v
@@ -73,7 +87,7 @@ func (v *visit) leave(answered bool) {
 		return
 	}
 	v.serving = false
-	answered = answered && v.request.Context().Err() == nil
+	answered = answered && v.context.Err() == nil
 	p := v.pacer
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -196,7 +210,7 @@ func (v *visit) end() {
 	v.answer(http.StatusInternalServerError) // counts only after a panic
 	if p := v.pacer; p.Observe != nil {
 		p.Observe(Event{
-			Request: v.request, Status: v.status, Shed: v.shed,
+			Request: &v.request, Status: v.status, Shed: v.shed,
 			Latency: p.now() - v.arrived - v.heldFor, Held: v.heldFor, Hint: v.given,
 		})
 	}
