@@ -37,3 +37,6 @@ func addNormAVX512(x, y, gain, shift []float32, count, epsilon float32)
 
 //go:noescape
 func productAVX512(out, start, in, panel, ahead, excess []float32, rows, outStride, startStride, inStride, aheadStep int)
+
+//go:noescape
+func pairedProductAVX512(out, start, in, panel, ahead, excess []float32, rows, outStride, startStride, inStride, aheadStep int)

@@ -4,13 +4,17 @@ import "golang.org/x/sys/cpu"
 
 // native lists this architecture's sets, the fastest on this processor first.
 func native() []*set {
-	// Pairing gains only where additions have units of their own, as on AMD's Zen 3 and Zen 4. AVX-512 gives
-	// those no more multipliers.
-	const zen3And4 = 0x19
-	if signature := cpuSignature(); signature>>8&0xf+signature>>20&0xff == zen3And4 {
-		return []*set{pairedAVX2(), avx512, avx2}
+	// Pairing gains only where additions have units of their own, as on AMD's Zen 3 and later. Before Zen 5,
+	// AVX-512 gives those no more multipliers.
+	const zen3And4, zen5 = 0x19, 0x1a
+	switch signature := cpuSignature(); signature>>8&0xf + signature>>20&0xff {
+	case zen3And4:
+		return []*set{pairedAVX2(), avx512, avx2, pairedAVX512()}
+	case zen5:
+		return []*set{pairedAVX512(), avx512, pairedAVX2(), avx2}
+	default:
+		return []*set{avx512, avx2, pairedAVX512(), pairedAVX2()}
 	}
-	return []*set{avx512, avx2, pairedAVX2()}
 }
 
 var avx2 = &set{
@@ -37,6 +41,13 @@ func pairedAVX2() *set {
 	s := *avx2
 	s.name = "AVX2, paired"
 	s.linear = product{rows: 4, cols: 16, terms: 32, run: pairedProductAVX2, excess: pairedExcessAVX2}
+	return &s
+}
+
+func pairedAVX512() *set {
+	s := *avx512
+	s.name = "AVX-512, paired"
+	s.linear = product{rows: 6, cols: 32, terms: 32, run: pairedProductAVX512, excess: pairedExcessAVX2}
 	return &s
 }
 

@@ -157,29 +157,33 @@ func (p program) product(rows, vectors int) {
 	p.function("product", productSignature, func() { t.eachTile(terms, func() {}, body, func() {}) })
 }
 
-// pairedProduct pairs, of every four vectors of terms, the first with the second. That keeps adders and
+// pairRun is how many terms in a row a paired product treats alike: as many as pairedExcess has lanes.
+const pairRun = 8
+
+// pairedProduct pairs, of every four runs of terms, the first with the second. That keeps adders and
 // multipliers about equally busy. It uses up its input so fast that it must prefetch the next tile's.
-func (p program) pairedProduct() {
-	lanes := p.lanes()
-	t := tile{p, 4, 2, firstPointer}
-	next := tile{p, t.rows, t.vectors, t.pointer(t.rows-1) + 1}
-	excess := next.pointer(t.rows-1) + 1
+func (p program) pairedProduct(rows int) {
+	t := tile{p, rows, 2, firstPointer}
+	excess := t.pointer(t.rows-1) + 1
+	next := tile{p, t.rows, t.vectors, excess + 1}
 
 	prepare := func() {
 		p.move(counter, inRow)
 		next.point(counter)
 	}
 	body := func() {
-		for k := range lanes {
+		for k := range pairRun {
 			if k%2 == 0 {
 				t.prefetchNextPanel()
 			}
-			p.prefetch(next.input(k%t.rows, k/t.rows*cacheLine/4))
-			t.pairedStep(k, lanes+k)
-			t.step(2*lanes + k)
-			t.step(3*lanes + k)
+			for line := k; line < 2*t.rows; line += pairRun { // the four runs take two cache lines of each row
+				p.prefetch(next.input(line%t.rows, line/t.rows*cacheLine/4))
+			}
+			t.pairedStep(k, pairRun+k)
+			t.step(2*pairRun + k)
+			t.step(3*pairRun + k)
 		}
-		next.advancePointers(4 * lanes)
+		next.advancePointers(4 * pairRun)
 	}
 	finish := func() {
 		for row := range t.rows {
@@ -192,7 +196,7 @@ func (p program) pairedProduct() {
 	}
 	p.function("pairedProduct", productSignature, func() {
 		p.loadWord(excess, p.argument("excess_base"))
-		t.eachTile(4*lanes, prepare, body, finish)
+		t.eachTile(4*pairRun, prepare, body, finish)
 	})
 }
 
