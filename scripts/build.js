@@ -68,8 +68,15 @@ async function buildScript() {
   const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" }, minify: false }).values();
   const { code = "" } = await minify(String(script), {
     ecma: 2020,
-    compress: { passes: 3, hoist_funs: true, pure_getters: true, unsafe: true, unsafe_arrows: true },
-    mangle: { properties: { regex: internalMembers } },
+    compress: {
+      passes: 3,
+      inline: 1,
+      hoist_funs: true,
+      pure_getters: true,
+      unsafe: true,
+      unsafe_arrows: true,
+    },
+    mangle: { properties: { regex: internalMembers, builtins: true } },
   });
   return code;
 }

@@ -60,9 +60,11 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
       });
     };
 
-    function observe(attempt: Attempt, body?: Body<T>) {
+    // After a 304 the last body still holds, which is how a job that has just rejoined gets its state.
+    function observe(attempt: Attempt, last?: Body<T>) {
       const now = performance.now();
-      const jobs = new Map(Object.entries((!attempt.error && body?.items) || {}));
+      const body = attempt.error ? undefined : last;
+      const jobs = new Map(Object.entries(body?.items ?? {}));
       for (const [id, member] of members) {
         const value = jobs.get(id);
         const changed = value !== undefined && fingerprint({ value }) !== member.seen;

@@ -33,7 +33,7 @@ function at(from: Endpoint, url: string, operation: boolean | undefined): Endpoi
 }
 
 /** The place to poll that a reply names, if it names one. */
-function follow(from: Endpoint, { headers, url }: Response): Endpoint | undefined {
+function named(from: Endpoint, { headers, url }: Response): Endpoint | undefined {
   const operation = headers.get("operation-location");
   const location = operation ?? headers.get("location");
   return location ? at(from, new URL(location, url || from.url).href, !!operation) : undefined;
@@ -56,8 +56,9 @@ async function send(
 function failure(response: Response, body: unknown): Reading<never> {
   const problem = new Problem(response, body);
   const { status, retryAfter: after } = problem;
-  const forbidden = status === 403 && !response.headers.get("retry-after"); // with it, some servers mean 429
-  const refused = after > 0 && !forbidden && [403, 429, 503].includes(status);
+  // By a 403 with Retry-After, some servers mean 429.
+  const refused =
+    after > 0 && (status === 403 ? response.headers.has("retry-after") : [429, 503].includes(status));
   const passing = refused || status >= 500 || [408, 425, 429].includes(status);
   return {
     after,
@@ -91,19 +92,21 @@ export function http<T>(first: Endpoint, isResult?: boolean): Source<T> {
     const running = response.status === 202;
     const isText = body === text;
     if (isText && text && !running) return { after, error: new Error("the reply is not JSON") };
-    target = (running && follow(target, response)) || target;
+    target = (running && named(target, response)) || target;
     const tag = target.url === url && response.headers.get("etag");
 
     const word = (body as { status?: string } | null)?.status ?? "";
     if (isResult && target.operation && /^(failed|cancell?ed)$/i.test(word)) {
       throw new PollError("job-failed", new Problem(response, body));
     }
+    const done = isResult && (target.operation ? /^(succeeded|completed)$/i.test(word) : !running);
     return {
       after,
       held,
-      value: (isText ? undefined : body) as T,
+      done,
       version: JSON.stringify([tag, target.url, !!target.operation, tag || text]),
-      done: isResult && (target.operation ? /^(succeeded|completed)$/i.test(word) : !running),
+      // A reply with no JSON has no value, except that an empty result replaces what came before it.
+      ...(isText ? done && { value: undefined as T } : { value: body as T }),
     };
   };
 }
@@ -135,7 +138,7 @@ export async function start(
     headers: { Prefer: "wait=0", ...init?.headers },
   });
   if (!response.ok) throw new Problem(response, body);
-  const job = follow(from, response);
+  const job = named(from, response);
   if (!job) throw new Error("the reply has no Location");
   return { ...job, notBefore: Date.now() + readHint(response.headers) };
 }

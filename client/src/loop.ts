@@ -204,13 +204,14 @@ export function loop<T>(
           if (leading && !(outcome.error instanceof PollError)) send?.(outcome);
         }
 
-        const changed = "value" in outcome && fingerprint(outcome) !== seen;
+        const changed = ("value" in outcome || !!outcome.version) && fingerprint(outcome) !== seen;
+        const hasNews = changed && "value" in outcome;
         if (changed) {
           seen = fingerprint(outcome);
           version = outcome.version;
-          last = outcome.value;
         }
-        const done = changed && (outcome.done || until?.(last as T));
+        if (hasNews) last = outcome.value;
+        const done = !!outcome.done || (hasNews && until?.(last as T));
         const [attempt, ending] = plan.next({
           ...outcome,
           elapsed: now() - start,
@@ -224,7 +225,7 @@ export function loop<T>(
 
         if (done || ending) attempt.wait = 0;
         observe?.(attempt, last);
-        if (changed && !isStopped()) yield last as T;
+        if (hasNews && !isStopped()) yield last as T;
         if (done) return;
         if (ending && !isStopped()) throw ending;
       }

@@ -17,7 +17,7 @@ export interface Query {
   signal: AbortSignal;
 }
 
-/** What one look found. With no `value` member, there is nothing new. */
+/** What one look found. With no `value` member there is nothing to show, though `version` and `done` count. */
 export interface Reading<T> {
   value?: T;
   /** Opaque, and equal only for equal values. Without one, values are compared as JSON. */

@@ -66,6 +66,30 @@ test("a job that is added during a hold is looked at at once", async () => {
   jobs.close();
 });
 
+test("a job that rejoins gets its state, although the tag of its batch still matches", async () => {
+  const { server, jobs, follow } = setup(["a", "b"], { hold: 25_000 });
+  const [leave] = follow("a", "b");
+  await pass(5000);
+  leave?.();
+  follow("a");
+  await pass(0);
+  expect(server.requests.at(-1)).toEqual({ ids: ["a", "b"], wait: 0, tag: '"a,0;b,0"' });
+  expect(jobs.get("a").value).toBe(0);
+  jobs.close();
+});
+
+test("a job that was missing and rejoins is not judged by the old reply when a look fails", async () => {
+  const { server, jobs, follow } = setup(["a"]);
+  follow("a", "late");
+  await pass(0);
+  server.status = 500;
+  server.progress.set("late", 0);
+  jobs.refresh("late");
+  await pass(500);
+  expect(jobs.get("late").error).toBeUndefined();
+  jobs.close();
+});
+
 test("a trickle of new jobs neither starves the old ones nor floods the server", async () => {
   const ids = Array.from({ length: 100 }, (_, i) => `job${i}`);
   const { server, jobs, follow } = setup(ids);

@@ -1,4 +1,4 @@
-import { follow, poll, Problem, start } from "bide";
+import { follow, poll, Problem, start, watch } from "bide";
 import { expect, test, vi } from "vitest";
 import { collect, pass, reply, withFakeClock } from "./clock.ts";
 
@@ -51,8 +51,31 @@ test("start says why there is nothing to poll", async () => {
 });
 
 test("a result may be empty", async () => {
-  serve(reply(204));
-  expect(await poll("http://jobs.test/")).toBeUndefined();
+  serve(reply(202, { progress: 1 }), reply(204));
+  const result = poll("http://jobs.test/");
+  await pass(5000);
+  expect(await result).toBeUndefined();
+});
+
+test.for([
+  [202, ""],
+  [202, "Accepted"],
+  [200, ""],
+  [204, ""],
+] as const)("a %i with the body %j is no value, for until or for a watcher", async ([status, body]) => {
+  serve(reply(status, body), reply(202, { n: 1 }), reply(status, body), reply(200, { n: 2 }));
+  const seen = collect(watch<{ n: number }>("http://jobs.test/", { until: ({ n }) => n === 2 }));
+  await pass(60_000);
+  expect(seen).toEqual({ values: [{ n: 1 }, { n: 2 }], ended: true });
+});
+
+test("a 202 with no JSON still moves the poll, and its changes renew patience", async () => {
+  const steps = ["", "10%", "20%", "30%"].map((text) => reply(202, text, { Location: "/7" }));
+  const requests = serve(...steps, reply(200, { n: 7 }));
+  const result = poll("http://jobs.test/", { patience: 3000, jitter: 0 });
+  await pass(8000);
+  expect(await result).toEqual({ n: 7 });
+  expect(requests[1]?.url).toBe("http://jobs.test/7");
 });
 
 test.for([

@@ -71,6 +71,10 @@ test("until ends the wait, and falsy values are values", async () => {
   expect(seen).toEqual({ values, ended: true });
 });
 
+test("a source can be done with no value", async () => {
+  await expect(poll(() => Promise.resolve({ done: true }), { maxAttempts: 1 })).resolves.toBeUndefined();
+});
+
 test("a source ends the wait by throwing a PollError", async () => {
   const { source } = recorded(0, (n) => {
     if (n === 2) throw new PollError("job-failed", new Error("no room"));
