@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,8 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"github.com/bide/bide/internal/document"
 	"github.com/bide/bide/internal/extract"
+	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/internal/store/storetest"
 )
 
@@ -94,6 +98,51 @@ func TestJobThatRunsTwiceCountsOnce(t *testing.T) {
 			t.Errorf("%d chunks, and the events %s", doc.ChunkCount, got)
 		}
 	})
+}
+
+// Both runs of a job share its row in the queue, so the first to end must leave the work done.
+func TestWorkerTakenForDeadSavesWhatItRead(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		reading := make(chan chan struct{}, 2)
+		s := open(t, db, Config{Workers: 2,
+			Extractor: extractorFunc(func(ctx context.Context, req extract.Request) (extract.Result, error) {
+				proceed := make(chan struct{})
+				reading <- proceed
+				<-proceed
+				return readPages(ctx, req)
+			})})
+		id := s.upload("a", pages("word", 3)).ID
+		first := receive(t, reading)
+		check(t, s.rescue(t.Context(), -time.Hour))
+		defer close(receive(t, reading))
+		close(first)
+		eventually(t, "it ends", func() bool {
+			check(t, s.failStalled(t.Context()))
+			return s.get(id).Status.Ended()
+		})
+		s.processed(id)
+	})
+}
+
+func TestWorkerOvertakenWhileSavingKeepsTheJob(t *testing.T) {
+	t.Parallel()
+	s := open(t, storetest.SQLite(t), Config{Workers: noWorkers})
+	job := extractJob{run: run{Document: s.upload("a", "a").ID, Run: 1}}
+	saveSlice := func(turn *int) error {
+		_, err := s.update(t.Context(), job.run, func(tx *store.Tx) error {
+			if err := job.claim(tx, turn); err != nil {
+				return err
+			}
+			return tx.AddChunk(0, document.Chunk{Content: "word"}, "word")
+		})
+		return err
+	}
+	var first, second int
+	check(t, saveSlice(&first))
+	check(t, saveSlice(&second))
+	if err := saveSlice(&first); !errors.Is(err, &river.JobSnoozeError{}) {
+		t.Errorf("got %v, want the job put off", err)
+	}
 }
 
 func TestDatabaseOutageFailsNoDocument(t *testing.T) {

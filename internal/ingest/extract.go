@@ -42,9 +42,12 @@ type part struct {
 	took   time.Duration
 }
 
+// due reports whether the job's part has yet to be saved.
+func (j extractJob) due(w *store.Work) bool { return !w.Extracted && w.NextPage == j.Page }
+
 func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
 	rec, err := e.update(ctx, job.run, func(tx *store.Tx) error {
-		if tx.Work.Extracted || tx.Work.NextPage != job.Page {
+		if !job.due(&tx.Work) {
 			return errStale
 		}
 		if try > extractTries {
@@ -53,8 +56,7 @@ func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
 		if tx.Status == document.Uploaded {
 			tx.Status, tx.Stage, tx.UpdatedAt = document.Processing, document.Extracting, store.Now()
 		}
-		tx.Work.Turn++
-		return tx.DropChunks(tx.ChunkCount) // any that an interrupted try has left
+		return nil
 	})
 	if err != nil {
 		return err
@@ -63,7 +65,7 @@ func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
 	if err != nil {
 		return err
 	}
-	return e.savePart(ctx, job, &rec, p)
+	return e.savePart(ctx, job, p)
 }
 
 // budget is how long a job reads before it gives way to other files. The first are brief, so that
@@ -107,8 +109,9 @@ func (e *Engine) readPart(ctx context.Context, job extractJob, rec *store.Record
 }
 
 // savePart stores the chunks a slice at a time. They count once the last slice has been committed.
-func (e *Engine) savePart(ctx context.Context, job extractJob, rec *store.Record, p part) error {
+func (e *Engine) savePart(ctx context.Context, job extractJob, p part) error {
 	start := time.Now()
+	var turn int
 	for first := 0; ; first += sliceSize {
 		slice := p.chunks[first:min(first+sliceSize, len(p.chunks))]
 		last := first+len(slice) == len(p.chunks)
@@ -117,8 +120,8 @@ func (e *Engine) savePart(ctx context.Context, job extractJob, rec *store.Record
 			words[i] = search.Words(c.Content)
 		}
 		_, err := e.update(ctx, job.run, func(tx *store.Tx) error {
-			if tx.Work.Turn != rec.Work.Turn {
-				return errStale // we were taken for dead, and another worker has the job
+			if err := job.claim(tx, &turn); err != nil {
+				return err
 			}
 			for i, c := range slice {
 				if err := tx.AddChunk(tx.ChunkCount+first+i, c, words[i]); err != nil {
@@ -138,6 +141,24 @@ func (e *Engine) savePart(ctx context.Context, job extractJob, rec *store.Record
 			return err
 		}
 	}
+}
+
+// claim keeps apart two runs of one job, as there are when a worker is wrongly taken for dead. The
+// latest to begin saving goes on. turn is the run's own, and 0 until its first slice.
+func (j extractJob) claim(tx *store.Tx, turn *int) error {
+	switch {
+	case !j.due(&tx.Work):
+		return errStale
+	case *turn == 0:
+		tx.Work.Turn++
+		*turn = tx.Work.Turn
+		return tx.DropChunks(tx.ChunkCount) // any that another run has left
+	case *turn != tx.Work.Turn:
+		// The runs share a row in the queue. Completing it would leave the other with no job, and
+		// coming back sooner could overtake it in turn.
+		return river.JobSnooze(jobTimeout)
+	}
+	return nil
 }
 
 // closePart counts a part's chunks in, and queues what follows from them.

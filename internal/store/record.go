@@ -27,7 +27,7 @@ type Work struct {
 	Run      int       `json:"run"` // jobs of other runs do nothing
 	QueuedAt time.Time `json:"queued_at"`
 
-	Turn      int   `json:"turn,omitempty"`      // counts extraction jobs begun; only the latest may save
+	Turn      int   `json:"turn,omitempty"`      // counts the saves of parts begun; only the latest may go on
 	NextPage  int   `json:"next_page,omitempty"` // where extraction goes on; 0 before it starts
 	Skipped   []int `json:"skipped,omitempty"`   // pages that gave no text
 	Extracted bool  `json:"extracted,omitempty"`
