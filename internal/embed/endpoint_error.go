@@ -1,6 +1,7 @@
 package embed
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -72,15 +73,22 @@ func (e *endpointError) readRefusal(resp *http.Response) {
 	case http.StatusNotFound, http.StatusMethodNotAllowed:
 		e.reason += ": check --embed-model, and that --embed-url ends in /v1"
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		e.retryAfter = parseRetryAfter(resp.Header.Get("Retry-After"))
+		e.retryAfter = parseRetryAfter(resp.Header)
 	}
 }
 
-func parseRetryAfter(value string) time.Duration {
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, maxRetryAfter.Seconds()) * float64(time.Second))
+// parseRetryAfter prefers the finer header, as OpenAI's own clients do.
+func parseRetryAfter(h http.Header) time.Duration {
+	number := func(name string, unit time.Duration) time.Duration {
+		if n, err := strconv.ParseFloat(h.Get(name), 64); err == nil && n > 0 {
+			return time.Duration(min(n*float64(unit), float64(maxRetryAfter)))
+		}
+		return 0
 	}
-	if at, err := http.ParseTime(value); err == nil {
+	if wait := cmp.Or(number("Retry-After-Ms", time.Millisecond), number("Retry-After", time.Second)); wait > 0 {
+		return wait
+	}
+	if at, err := http.ParseTime(h.Get("Retry-After")); err == nil {
 		return min(max(time.Until(at), 0), maxRetryAfter)
 	}
 	return 0

@@ -86,6 +86,7 @@ func TestEndpointFailures(t *testing.T) {
 		{server: reply(502, "Bad\x1b[2J Gateway\n"), want: `502 "Bad\x1b[2J Gateway"`},
 		{server: reply(429, `{"error": "slow down"}`), want: `429 "slow down"`},
 		{server: reply(429, "", "Retry-After", "2"), want: "429", wait: 2 * time.Second},
+		{server: reply(429, "", "Retry-After-Ms", "1500"), want: "429", wait: 1500 * time.Millisecond},
 		{server: reply(429, "", "Retry-After", "1e30"), want: "429", wait: time.Hour},
 		{server: reply(503, "", "Retry-After", "Sat, 01 Jan 2000 00:03:00 GMT"), want: "503", wait: 3 * time.Minute},
 		{server: reply(401, `{"error": {"message": "bad key"}}`), want: `"bad key": check the API key`, permanent: true},

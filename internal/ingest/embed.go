@@ -114,7 +114,9 @@ func (e *Engine) vectorsFor(
 	}
 	start := time.Now()
 	values, err := model.Embed(ctx, texts)
-	if err != nil && ctx.Err() == nil {
+	if err == nil {
+		e.gate.pass()
+	} else if ctx.Err() == nil {
 		// Even with no hint, a long queue must not run at a failing endpoint at full speed.
 		hint, _ := embed.RetryAfter(err)
 		e.gate.closeFor(max(hint, e.timing.backoff/10))
@@ -132,6 +134,9 @@ func (e *Engine) embedderFailed(ctx context.Context, r run, try int, took time.D
 	}
 	failure := document.Fail(document.Embedder, "Embedding failed: %v. Once that is mended, retry the document.", err)
 	if hint, ok := embed.RetryAfter(err); ok {
+		if !e.gate.failingFor(e.timing.stall) {
+			failure = nil // however long the document has waited, it was for its turn
+		}
 		return e.putOff(ctx, r, "the embedding endpoint, which asked for a pause", hint, failure)
 	}
 	if embed.Permanent(err) || try >= embedTries || time.Duration(try)*took > embedTimeout {

@@ -14,6 +14,7 @@ import (
 	"github.com/bide/bide/internal/document"
 	"github.com/bide/bide/internal/embed"
 	"github.com/bide/bide/internal/search"
+	"github.com/bide/bide/internal/store"
 	"github.com/bide/bide/internal/store/storetest"
 )
 
@@ -119,6 +120,26 @@ func TestEndlessRateLimitEndsTheDocument(t *testing.T) {
 	timing.stall = 50 * time.Millisecond
 	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load, timing: timing})
 	s.failed(s.upload("a", "text").ID, document.Embedder)
+}
+
+// In a long queue, a document waits its turn for longer than it may wait for the endpoint.
+func TestBriefRateLimitAfterALongWaitFailsNothing(t *testing.T) {
+	t.Parallel()
+	gate := newTurnstile()
+	mock := newEndpoint(t, 8, func(w http.ResponseWriter, r *http.Request, n int, texts []string) bool {
+		if gate.intercept(w, r, n, texts); n > 2 {
+			return false
+		}
+		w.Header().Set("Retry-After", "0.01")
+		w.WriteHeader(http.StatusTooManyRequests)
+		return true
+	})
+	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load})
+	id := s.upload("a", "text").ID
+	receive(t, gate.arrived)
+	s.note(t.Context(), id, func(rec *store.Record) { rec.UpdatedAt = rec.UpdatedAt.Add(-2 * s.timing.stall) })
+	close(gate.pass)
+	s.processed(id)
 }
 
 // sweeping finds the documents that still had a job when the model came.

@@ -10,11 +10,30 @@ import (
 type gate struct {
 	mu    sync.Mutex
 	opens time.Time
+	since time.Time // from when every call has failed; zero after one that worked
 }
 
+// pass notes a call that worked.
+func (g *gate) pass() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.since = time.Time{}
+}
+
+// failingFor reports whether every call has failed for longer than d.
+func (g *gate) failingFor(d time.Duration) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return !g.since.IsZero() && time.Since(g.since) > d
+}
+
+// closeFor notes a call that failed, and holds back the next for d.
 func (g *gate) closeFor(d time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if g.since.IsZero() {
+		g.since = time.Now()
+	}
 	if d > time.Until(g.opens) {
 		g.opens = time.Now().Add(d)
 	}

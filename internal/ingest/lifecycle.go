@@ -61,10 +61,10 @@ func timingOf(rec *store.Record) document.Timing {
 }
 
 // putOff has a job tried again after wait at no cost in tries, and the status say why. If the
-// document has been waiting with no advance for too long, it returns failure instead.
+// document has been waiting with no advance for too long, it returns failure instead, if there is one.
 func (e *Engine) putOff(ctx context.Context, r run, why string, wait time.Duration, failure error) error {
 	_, err := e.update(ctx, r, func(tx *store.Tx) error {
-		if tx.WaitingOn != "" && time.Since(tx.UpdatedAt) > e.timing.stall {
+		if failure != nil && tx.WaitingOn != "" && time.Since(tx.UpdatedAt) > e.timing.stall {
 			return failure
 		}
 		tx.WaitingOn = why
