@@ -12,8 +12,12 @@ import (
 // jobs. Here workers renew a running job's attempted_at instead, and a job that has gone without
 // is put back. Every job names its document in the argument "document".
 
-const jobless = `id NOT IN (SELECT args ->> 'document' FROM river_job
-	WHERE state IN ('available', 'retryable', 'running', 'scheduled'))`
+// jobless is a condition for the documents that meet the given one and have no job. With NOT IN,
+// PostgreSQL would compare each with every job, once the jobs are too many to hash in memory.
+func jobless(condition string) string {
+	return `id IN (SELECT id FROM documents WHERE ` + condition + ` EXCEPT SELECT args ->> 'document'
+		FROM river_job WHERE state IN ('available', 'retryable', 'running', 'scheduled'))`
+}
 
 // Enqueue adds jobs, which become visible with the rest of the transaction.
 func (tx *Tx) Enqueue(jobs ...river.JobArgs) error {
@@ -58,5 +62,5 @@ func (s *Store) Rescue(ctx context.Context, silence time.Duration) ([]string, er
 
 // Stalled returns the unfinished documents that no job will ever finish.
 func (s *Store) Stalled(ctx context.Context) ([]Record, error) {
-	return collect(s.read(ctx).rows(selectRecords+`WHERE `+unfinished+` AND `+jobless), recordFields)
+	return collect(s.read(ctx).rows(selectRecords+`WHERE `+jobless(unfinished)), recordFields)
 }

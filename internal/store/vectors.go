@@ -84,7 +84,7 @@ func (s *Store) Chunks(ctx context.Context, ids []int64) ([]Chunk, error) {
 // provided that model is the one they ought to have.
 func (s *Store) Outdated(ctx context.Context, model string, limit int) ([]string, error) {
 	// Unlike <>, the two ranges use the index, so that finding nothing costs nothing.
-	return column[string](s.read(ctx).rows(`SELECT id FROM documents
-		WHERE (status = 'processed' AND model < $1 OR status = 'processed' AND model > $1)
-		AND $1 = (SELECT model FROM store) AND `+jobless+` LIMIT $2`, model, limit))
+	const outdated = `(status = 'processed' AND model < $1 OR status = 'processed' AND model > $1)`
+	return column[string](s.read(ctx).rows(`SELECT id FROM documents WHERE `+outdated+`
+		AND $1 = (SELECT model FROM store) AND `+jobless(outdated)+` LIMIT $2`, model, limit))
 }
