@@ -12,9 +12,6 @@ import (
 	"gocloud.dev/blob"
 	_ "gocloud.dev/blob/s3blob" // s3:// URLs
 	"gocloud.dev/gcerrors"
-
-	"github.com/bide/bide/internal/document"
-	"github.com/bide/bide/internal/store"
 )
 
 type bucket struct {
@@ -66,7 +63,7 @@ func (b bucket) Fetch(ctx context.Context, key string) (string, func(), error) {
 	defer r.Close()
 	file, err := b.Spool()
 	if err != nil {
-		return "", nil, explain(err)
+		return "", nil, err
 	}
 	release := func() { os.Remove(file.Name()) }
 	_, err = io.Copy(file, r)
@@ -90,12 +87,4 @@ func (b bucket) Ping(ctx context.Context) error {
 		err = errors.New("the bucket does not exist")
 	}
 	return explain(err)
-}
-
-// explain takes any fault but a full disk for an outage: even a refused key is one, to a document.
-func explain(err error) error {
-	if err = store.ExplainDisk(err); err == nil || document.Refused(err, document.DiskFull) {
-		return err
-	}
-	return unavailable(err)
 }

@@ -3,6 +3,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -10,6 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/internal/store"
 )
 
 // A Store keeps files under keys that are safe as file names. A missing file is [io/fs.ErrNotExist];
@@ -52,4 +56,12 @@ func Open(ctx context.Context, location, dataDir string) (Store, error) {
 	default:
 		return nil, fmt.Errorf("the blob URL must be a folder, file:///a/folder or s3://bucket, not %s", u.Redacted())
 	}
+}
+
+// explain takes any fault but a full disk for an outage: even a refused key is one, to a document.
+func explain(err error) error {
+	if err = store.ExplainDisk(err); err == nil || document.Refused(err, document.DiskFull) {
+		return err
+	}
+	return store.Unavailable("file store", errors.New(err.Error())) // lest it pass for a missing file
 }

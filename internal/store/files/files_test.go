@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bide/bide/internal/document"
 	"github.com/bide/bide/internal/store/files"
 	"github.com/bide/bide/internal/store/storetest"
 )
@@ -59,6 +60,28 @@ func TestStores(t *testing.T) {
 				t.Errorf("after the delete: %v", err)
 			}
 		})
+	}
+}
+
+func TestFolderThatIsNotMountedIsAnOutage(t *testing.T) {
+	ctx, dir := t.Context(), filepath.Join(t.TempDir(), "shared")
+	s, err := files.Open(ctx, dir, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(os.Rename(dir, dir+".away"), os.Mkdir(dir, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	_, spool := s.Spool()
+	_, open := s.Open(ctx, "key")
+	_, _, fetch := s.Fetch(ctx, "key")
+	for call, err := range map[string]error{
+		"Spool": spool, "Open": open, "Fetch": fetch, "Ping": s.Ping(ctx), "Delete": s.Delete(ctx, "key"),
+		"Put": s.Put(ctx, "key", filepath.Join(dir, "incoming", "spooled")),
+	} {
+		if !document.Refused(err, document.Unavailable) || errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: got %v, want an outage that is not a missing file", call, err)
+		}
 	}
 }
 

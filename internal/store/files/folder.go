@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-
-	"github.com/bide/bide/internal/store"
 )
 
 // A folder is a Store on a disk. The blob library's own never syncs, and would copy each upload
@@ -29,42 +27,45 @@ func (f folder) path(key string) string { return filepath.Join(f.dir, key) }
 // Put renames before it syncs, so that one commit of the file system's journal covers both.
 func (f folder) Put(_ context.Context, key, path string) error {
 	if err := os.Rename(path, f.path(key)); err != nil {
-		return store.ExplainDisk(err)
+		return explain(err)
 	}
-	return store.ExplainDisk(errors.Join(syncFile(f.path(key)), SyncDir(f.dir)))
+	return explain(errors.Join(syncFile(f.path(key)), SyncDir(f.dir)))
 }
 
-func (f folder) Open(_ context.Context, key string) (io.ReadSeekCloser, error) {
-	return os.Open(f.path(key))
+func (f folder) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
+	file, err := os.Open(f.path(key))
+	if err != nil {
+		return nil, f.missing(ctx, err)
+	}
+	return file, nil
 }
 
 func (f folder) Fetch(ctx context.Context, key string) (string, func(), error) {
 	_, err := os.Stat(f.path(key))
-	if err != nil {
-		if outage := f.Ping(ctx); outage != nil { // a shared folder that is not mounted
-			err = outage
-		}
-	}
-	return f.path(key), func() {}, err
+	return f.path(key), func() {}, f.missing(ctx, err)
 }
 
-func (f folder) Delete(_ context.Context, key string) error {
-	if err := os.Remove(f.path(key)); !errors.Is(err, fs.ErrNotExist) {
+func (f folder) Delete(ctx context.Context, key string) error {
+	if err := f.missing(ctx, os.Remove(f.path(key))); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-func (f folder) Ping(context.Context) error {
-	if _, err := os.Stat(string(f.spool)); err != nil {
-		return unavailable(err)
+// missing is [explain], but lets a missing file be one, unless the whole folder is not mounted.
+func (f folder) missing(ctx context.Context, err error) error {
+	if errors.Is(err, fs.ErrNotExist) && f.Ping(ctx) == nil {
+		return err
 	}
-	return nil
+	return explain(err)
+}
+
+func (f folder) Ping(context.Context) error {
+	_, err := os.Stat(string(f.spool))
+	return explain(err)
 }
 
 func (f folder) Close() error { return nil }
-
-func unavailable(cause error) error { return store.Unavailable("file store", cause) }
 
 // SyncDir makes the names in a folder survive a power cut.
 func SyncDir(path string) error {

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/bide/bide/internal/store"
 )
 
 // spoolPrefix marks our files, since the folder may be one that the user had before.
@@ -26,7 +24,7 @@ func openSpool(parent string) (spool, error) {
 
 func (s spool) Spool() (*os.File, error) {
 	file, err := os.CreateTemp(string(s), spoolPrefix)
-	return file, store.ExplainDisk(err)
+	return file, explain(err)
 }
 
 func (s spool) ClearSpool(age time.Duration) {
