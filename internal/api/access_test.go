@@ -64,6 +64,13 @@ func TestSessionCookie(t *testing.T) {
 	newService(t, Config{Token: "another"}, idle).call("GET /session", "", signedIn...).is(http.StatusUnauthorized)
 }
 
+func TestTokenFromAFileMayEndInANewline(t *testing.T) {
+	t.Parallel()
+	s := newService(t, Config{Token: "secret\n"}, idle)
+	s.call("GET /session", "", "Authorization", "Bearer secret").is(http.StatusOK)
+	s.call("POST /session", `{"token": "secret"}`).is(http.StatusNoContent)
+}
+
 func TestWithNoTokenAuthorizationIsIgnored(t *testing.T) {
 	t.Parallel()
 	newService(t, Config{}, idle).call("GET /session", "", "Authorization", "Bearer for-someone-else").

@@ -14,7 +14,6 @@ import (
 const (
 	maxName        = 200  // characters
 	maxDescription = 2000 // characters
-	defaultColor   = "#3B82F6"
 )
 
 var colorPattern = regexp.MustCompile(`^#([[:xdigit:]]{3}){1,2}$`)
@@ -39,7 +38,7 @@ func (s *Server) createCollection(w http.ResponseWriter, r *http.Request) error 
 	c := document.Collection{
 		Name:        strings.TrimSpace(form.Name),
 		Description: form.Description,
-		Color:       cmp.Or(form.Color, defaultColor),
+		Color:       cmp.Or(form.Color, document.DefaultColor),
 	}
 	switch {
 	case c.Name == "" || utf8.RuneCountInString(c.Name) > maxName || strings.ContainsFunc(c.Name, unicode.IsControl):

@@ -28,6 +28,15 @@ func TestCollections(t *testing.T) {
 	s.call("DELETE /collections/default", "").is(http.StatusConflict, "conflict")
 }
 
+func TestDeletingAnEmptyCollectionEndsItsList(t *testing.T) {
+	t.Parallel()
+	s := newService(t, Config{}, idle)
+	id := as[document.Collection](s.call("POST /collections/", `{"name": "Notes"}`)).ID
+	s.call("GET /documents/?collection_id="+id, "").is(http.StatusOK)
+	s.call("DELETE /collections/"+id, "").is(http.StatusNoContent)
+	s.call("GET /documents/?collection_id="+id, "").is(http.StatusNotFound, "not_found")
+}
+
 func TestBadCollections(t *testing.T) {
 	t.Parallel()
 	s := newService(t, Config{}, idle)

@@ -56,13 +56,21 @@ func (p proxies) unwrap(r *http.Request) *http.Request {
 func (p proxies) client(peer netip.Addr, h http.Header) netip.Addr {
 	hops := strings.Split(strings.Join(h.Values("X-Forwarded-For"), ","), ",")
 	for _, hop := range slices.Backward(hops) {
-		addr, err := netip.ParseAddr(strings.TrimSpace(hop))
+		addr, err := parseHop(strings.TrimSpace(hop))
 		if err != nil || !p.trust(peer) {
 			break
 		}
 		peer = addr
 	}
 	return peer
+}
+
+// parseHop allows for a port, which Azure's gateway and IIS add.
+func parseHop(hop string) (netip.Addr, error) {
+	if withPort, err := netip.ParseAddrPort(hop); err == nil {
+		return withPort.Addr(), nil
+	}
+	return netip.ParseAddr(hop)
 }
 
 func firstOf(list string) string {

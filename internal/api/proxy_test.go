@@ -14,6 +14,7 @@ func TestRateLimitIsForEachClientBehindATrustedProxy(t *testing.T) {
 	from(s, "192.0.2.2, 10.1.2.3").is(http.StatusOK)
 	from(s, "192.0.2.1, 10.1.2.3").is(http.StatusTooManyRequests)
 	from(s, "192.0.2.99, 192.0.2.2").is(http.StatusTooManyRequests) // the client wrote the first itself
+	from(s, "192.0.2.1:4711").is(http.StatusTooManyRequests)        // some proxies add the port
 
 	s = newService(t, Config{RateLimit: 0.001}, idle)
 	from(s, "192.0.2.1").is(http.StatusOK)

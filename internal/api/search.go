@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -42,7 +43,7 @@ func (s *Server) search(w http.ResponseWriter, r *http.Request) error {
 	find := answer.SearchFunc(func(ctx context.Context, text, collectionID string, n int) ([]document.Passage, error) {
 		result, err := s.engine.Search(ctx,
 			search.Query{Text: text, CollectionID: collectionID, TopK: n, Alpha: req.Config.Alpha})
-		reply.Warning = result.Warning
+		reply.Warning = cmp.Or(reply.Warning, result.Warning)
 		return result.Passages, err
 	})
 	passages, err := find.Retrieve(r.Context(), q, req.Config.TopK)

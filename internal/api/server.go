@@ -5,9 +5,11 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/bide/bide/bidehttp"
 	"github.com/bide/bide/internal/answer"
@@ -53,6 +55,11 @@ type Server struct {
 
 // New checks config. It touches nothing.
 func New(config Config) (s *Server, err error) {
+	if config.Token != "" { // one read from a file ends in a newline, which no header can carry
+		if config.Token = strings.TrimSpace(config.Token); config.Token == "" {
+			return nil, errors.New("the token is blank; give --token a secret, or leave it out")
+		}
+	}
 	if config.BrainDrive {
 		if config.Token != "" {
 			return nil, errBrainDriveToken
@@ -110,7 +117,7 @@ func (s *Server) changed(c ingest.Change) {
 	if c.Feed {
 		s.feed.Changed()
 	}
-	if c.Feed || len(c.IDs) > 0 {
+	if c.Answer == "" {
 		s.lists.ChangedAll()
 	}
 }

@@ -202,6 +202,7 @@ func TestBadConfig(t *testing.T) {
 		"--braindrive cannot be used with --token": {BrainDrive: true, Token: "secret"},
 		`public URL "docs.example.com"`:            {PublicURL: "docs.example.com"},
 		`trusted proxy "nginx"`:                    {TrustedProxies: []string{"nginx"}},
+		"the token is blank":                       {Token: " \n"},
 		"write an origin as":                       {AllowOrigins: []string{"*"}},
 	} {
 		if _, err := New(config); err == nil || !strings.Contains(err.Error(), want) {

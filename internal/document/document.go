@@ -65,6 +65,9 @@ type Document struct {
 // DefaultCollection is both the name and the id of the collection that always exists.
 const DefaultCollection = "default"
 
+// DefaultColor is that of a collection that was given none.
+const DefaultColor = "#3B82F6"
+
 // A Collection is a set of documents that are searched together.
 type Collection struct {
 	ID            string    `json:"id"`

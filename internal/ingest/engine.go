@@ -65,7 +65,7 @@ type Extractor interface {
 	Extract(context.Context, extract.Request) (extract.Result, error)
 }
 
-// A Change says what may read differently now. Any change may alter the lists.
+// A Change says what may read differently now. Any change but an answer's may alter the lists.
 type Change struct {
 	IDs    []string // documents
 	Answer string   // an answer's id

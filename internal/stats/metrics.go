@@ -18,7 +18,7 @@ var (
 	meanDesc      = describe("processing_mean_seconds", "Mean time from upload to searchable, lately.", "size")
 	p95Desc       = describe("processing_p95_seconds", "95th percentile of that time, lately.", "size")
 	timeoutDesc   = describe("processing_timeout_ratio", "Share of the latest documents that took over 120 s.")
-	peakDesc      = describe("processing_peak_concurrent", "Most documents in progress at once, lately.")
+	peakDesc      = describe("processing_peak_concurrent", "Most documents that were ever queued or processing at once.")
 	etaDesc       = describe("eta_error_ratio", "Median error of the estimate halfway, over the time taken.")
 	errorsDesc    = describe("poll_error_ratio", "Share of the last 15 minutes' polls answered 429 or 5xx.")
 	heldDesc      = describe("polls_held", "Polls that are waiting for news.")

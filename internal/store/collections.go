@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,8 +9,6 @@ import (
 
 	"github.com/bide/bide/internal/document"
 )
-
-const defaultColor = "#3B82F6"
 
 const selectCollections = `SELECT id, name, description, color, created_at, created_at,
 	(SELECT count(*) FROM documents WHERE collection_id = collections.id AND status = 'processed')
@@ -55,7 +52,7 @@ func noSuchCollection(err error) error {
 func (s *Store) CreateCollection(ctx context.Context, c document.Collection) (document.Collection, error) {
 	now := Now()
 	c = document.Collection{ID: uuid.NewString(), Name: c.Name, Description: c.Description,
-		Color: cmp.Or(c.Color, defaultColor), CreatedAt: now, UpdatedAt: now}
+		Color: c.Color, CreatedAt: now, UpdatedAt: now}
 	return c, s.transact(ctx, func(tx *Tx) error {
 		tx.durable = true
 		n, err := tx.count(`INSERT INTO collections VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,

@@ -46,7 +46,7 @@ func Migrate(ctx context.Context, b Backend, dialect goose.Dialect, ownSchema st
 			return err
 		}
 		_, err := tx.ExecContext(ctx, `INSERT INTO collections VALUES ($1, $1, '', $2, $3)`,
-			document.DefaultCollection, defaultColor, time.Now().UnixMicro())
+			document.DefaultCollection, document.DefaultColor, time.Now().UnixMicro())
 		return err
 	}
 	ours, err := goose.NewProvider(dialect, b.Writer(), nil, goose.WithDisableGlobalRegistry(true),
