@@ -17,11 +17,11 @@ var formats = [][]string{
 	{"pdf"}, {"docx", "docm", "dotx"}, {"pptx", "pptm", "ppsx", "potx"}, {"xlsx", "xlsm", "xltx"},
 	{"odt", "ott"}, {"odp"}, {"ods"}, {"epub"}, {"doc", "dot"}, {"ppt", "pps"}, {"xls"}, {"rtf"},
 	{"html", "htm", "xhtml"}, {"md", "markdown", "mdown", "mdx"}, {"csv"}, {"tsv", "tab"}, {"txt", "text"},
-	{"png"}, {"jpg", "jpeg"}, {"tiff", "tif"}, {"gif"}, {"bmp"}, {"webp"},
+	{"eml"}, {"mht", "mhtml"}, {"png"}, {"jpg", "jpeg"}, {"tiff", "tif"}, {"gif"}, {"bmp"}, {"webp"},
 }
 
 var (
-	textFormats  = []string{"html", "md", "csv", "tsv", "txt"}
+	textFormats  = []string{"html", "md", "csv", "tsv", "txt", "eml", "mht"}
 	imageFormats = []string{"png", "jpg", "tiff", "gif", "bmp", "webp"}
 )
 

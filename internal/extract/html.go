@@ -80,6 +80,8 @@ func (r *reader) htmlElement(n *html.Node, pre bool) {
 		atom.Noframes, atom.Rp, atom.Rt, atom.Annotation:
 	case atom.Br:
 		r.write("\n")
+	case atom.Sup:
+		r.writeRaised(func() { r.walkHTML(n, pre) })
 	case atom.Img:
 		if alt := htmlAttr(n, "alt"); alt != "" {
 			r.write(" " + alt + " ")
@@ -112,6 +114,7 @@ func (r *reader) htmlElement(n *html.Node, pre bool) {
 }
 
 func (r *reader) htmlRows(parent *html.Node, t *table) {
+	row, coveredUntil := 0, map[int]int{} // by column, the first row that is clear of a cell above
 	for n := range parent.ChildNodes() {
 		switch n.DataAtom {
 		case atom.Caption:
@@ -121,12 +124,20 @@ func (r *reader) htmlRows(parent *html.Node, t *table) {
 		case atom.Tr:
 			var cells [][]document.Block
 			for cell := range n.ChildNodes() {
-				if cell.DataAtom == atom.Td || cell.DataAtom == atom.Th {
-					span, _ := strconv.Atoi(htmlAttr(cell, "colspan"))
-					cells = spanned(cells, r.capture(func() { r.walkHTML(cell, false) }), span)
+				if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
+					continue
+				}
+				for row < coveredUntil[len(cells)] {
+					cells = append(cells, nil)
+				}
+				first := len(cells)
+				cells = spanned(cells, r.capture(func() { r.walkHTML(cell, false) }), htmlNumber(cell, "colspan"))
+				for column := first; column < len(cells); column++ {
+					coveredUntil[column] = row + htmlNumber(cell, "rowspan")
 				}
 			}
 			t.addRichRow(cells)
+			row++
 		}
 	}
 }
@@ -138,4 +149,10 @@ func htmlAttr(n *html.Node, key string) string {
 		}
 	}
 	return ""
+}
+
+// htmlNumber returns an attribute as a number, or 0.
+func htmlNumber(n *html.Node, key string) int {
+	i, _ := strconv.Atoi(htmlAttr(n, key))
+	return i
 }

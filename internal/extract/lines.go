@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -28,11 +29,16 @@ func unwrap(lines []string) string {
 	return b.String()
 }
 
+var itemNumber = regexp.MustCompile(`^(?:\d{1,2}(?:\.\d+)*[.)]|\(?[a-z]\)|\(\d{1,2}\)) `)
+
 func wrapped(line, next string, longest int) bool {
 	const narrowest = 25 // characters: a newspaper's column
 	first := firstRune(next)
 	if !isAlphanumeric(first) && !strings.ContainsRune(`("“‘«`, first) {
 		return false // a bullet
+	}
+	if itemNumber.MatchString(next) && (endsSentence(line) || strings.ContainsRune(":;", lastRune(line))) {
+		return false
 	}
 	n := width(line)
 	return n >= narrowest && (unicode.IsLower(first) && !endsSentence(line) || n >= longest*3/4 && isProse(line))

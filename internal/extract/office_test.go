@@ -80,6 +80,46 @@ func TestAllOfADOCXIsReadInOrder(t *testing.T) {
 		"diagram", "footer")
 }
 
+func TestSuperscriptsDoNotJoinWhatIsBeforeThem(t *testing.T) {
+	spell := func(plain, raised func(string) string) string {
+		return plain("10") + raised("2") + plain(" eels") + raised("3") + plain(" on the 1") + raised("st")
+	}
+	within := func(name string) func(string) string {
+		return func(text string) string { return el(name, text) }
+	}
+	runWith := func(settings string) func(string) string {
+		return func(text string) string { return el("r", settings, el("t", text)) }
+	}
+	for name, file := range map[string][]byte{
+		"a.html":       []byte(spell(within("span"), within("sup"))),
+		"word.docx":    extracttest.DOCX(el("p", spell(run, runWith(el("rPr", `<vertAlign val="superscript"/>`))))),
+		"drawing.docx": extracttest.DOCX(el("p", spell(run, runWith(`<rPr baseline="30000"/>`)))),
+		"a.odt": extracttest.Zip(map[string]string{
+			"mimetype": "application/vnd.oasis.opendocument.text",
+			"content.xml": el("document-content",
+				el("automatic-styles", el(`style name="T1"`, `<text-properties text-position="super 58%"/>`)),
+				el("body", el("p", spell(within("span"), within(`span style-name="T1"`))))),
+		}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantOutline(t, mustRead(t, &shared, upload(t, name, file)), "10^2 eels^3 on the 1st")
+		})
+	}
+}
+
+func TestAChartGivesItsFigures(t *testing.T) {
+	point := func(index, value string) string { return el(`pt idx="`+index+`"`, el("v", value)) }
+	file := extracttest.Zip(map[string]string{
+		"word/document.xml":            el("document"),
+		"word/_rels/document.xml.rels": links("chart", "c.xml"),
+		"word/c.xml": el("chartSpace", el("title", para("Exports")), el("ser",
+			el("tx", el("strRef", el("f", "Sheet1!$B$1"), point("0", "Widgets"))),
+			el("cat", point("0", "Norway"), point("1", "Chad"), point("2", "Peru")),
+			el("val", point("0", "19.199999999999999"), point("2", "21")))),
+	})
+	wantOutline(t, mustRead(t, &shared, upload(t, "a.docx", file)), "Exports", "Widgets: Norway 19.2; Peru 21")
+}
+
 func TestPriceTableKeepsRowsWholeUnderTheirHeads(t *testing.T) {
 	rows := []string{row("Code", "Item", "Price")}
 	for i := range 300 {
@@ -140,10 +180,12 @@ func TestEachSheetIsAPage(t *testing.T) {
 		check(nil, book.SetSheetRow("Orders", cell, &values))
 	}
 	check(nil, book.SetCellStyle("Orders", "C4", "C4", shortDate))
+	check(nil, book.AddComment("Orders", excelize.Comment{Cell: "A4", Text: "Ask Zorblat"}))
 	file, err := book.WriteToBuffer()
 	check(nil, err)
 	wantOutline(t, mustRead(t, &shared, upload(t, "a.xlsx", file.Bytes())),
-		"2: # Orders", "2: Orders this year", "2: Item|Price|Due", "2: Tea|0.3|2024-02-01 (under Item|Price|Due)")
+		"2: # Orders", "2: Orders this year", "2: Item|Price|Due", "2: Tea|0.3|2024-02-01 (under Item|Price|Due)",
+		"2: Ask Zorblat")
 }
 
 func openDocument(kind, body string) []byte {

@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bide/bide/internal/document"
@@ -77,10 +79,16 @@ func (w *officeWalker) walk(parent *node) {
 		case "Fallback": // the same again, for older programs
 		case "pPr", "rt", "lstStyle": // settings, and readings printed above characters
 		case "t":
-			for _, c := range n.children {
-				w.write(c.text)
-			}
+			w.write(n.ownText())
 			w.walk(n) // in a diagram it holds paragraphs
+		case "r":
+			if isRaised(n.child("rPr")) {
+				w.writeRaised(func() { w.walk(n) })
+			} else {
+				w.walk(n)
+			}
+		case "ser":
+			w.series(n)
 		case "tab", "ptab":
 			w.write(" ")
 		case "br", "cr":
@@ -105,6 +113,38 @@ func (w *officeWalker) walk(parent *node) {
 			w.walk(n)
 		}
 	}
+}
+
+// isRaised reports whether a run's settings, in Word's form or PowerPoint's, make it a superscript.
+func isRaised(settings *node) bool {
+	return settings.child("vertAlign").attr("val") == "superscript" || settings.number("baseline") > 0
+}
+
+// series reads a chart's series, from the copy of its cells that the chart keeps, as
+// "Sales: Norway 19.2; Peru 21.4".
+func (w *officeWalker) series(n *node) {
+	categories := map[string]string{}
+	for point := range cmp.Or(n.child("cat"), n.child("xVal")).all("pt") {
+		categories[point.attr("idx")] += pointText(point.child("v")) + " "
+	}
+	for name := range n.child("tx").all("v") {
+		w.write(pointText(name) + ": ")
+	}
+	var points []string
+	for point := range cmp.Or(n.child("val"), n.child("yVal")).all("pt") {
+		points = append(points, categories[point.attr("idx")]+pointText(point.child("v")))
+	}
+	w.write(strings.Join(points, "; "))
+	w.endParagraph(0)
+}
+
+// pointText drops the noise from a fraction, since Office stores 19.2 as 19.199999999999999.
+func pointText(value *node) string {
+	text := value.ownText()
+	if f, err := strconv.ParseFloat(text, 64); err == nil && len(text) > 15 {
+		return strconv.FormatFloat(f, 'g', 15, 64)
+	}
+	return text
 }
 
 func (w *officeWalker) table(n *node) {

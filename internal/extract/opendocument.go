@@ -3,6 +3,7 @@ package extract
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/bide/bide/internal/document"
 )
@@ -20,7 +21,7 @@ func (r *reader) readOpenDocument(a *archive) error {
 	if body == nil {
 		return corrupt(a.format, "it has no body")
 	}
-	w := openWalker{reader: r}
+	w := openWalker{reader: r, raised: raisedStyles(content)}
 	switch a.format {
 	case "odp":
 		return w.pages(body, "page", w.walk)
@@ -42,7 +43,18 @@ func (r *reader) readOpenDocument(a *archive) error {
 
 type openWalker struct {
 	*reader
+	raised      map[string]bool // the styles that make a superscript, by name
 	inParagraph bool
+}
+
+func raisedStyles(content *node) map[string]bool {
+	raised := map[string]bool{}
+	for style := range content.child("document-content", "automatic-styles").all("style") {
+		position := style.child("text-properties").attr("text-position") // "super 58%" or "33% 58%"
+		raised[style.attr("name")] = strings.HasPrefix(position, "super") ||
+			strings.IndexAny(position, "123456789") == 0
+	}
+	return raised
 }
 
 func (w *openWalker) pages(body *node, name string, read func(*node)) error {
@@ -70,6 +82,12 @@ func (w *openWalker) walk(parent *node) {
 			w.write(" ")
 		case "line-break":
 			w.write("\n")
+		case "span":
+			if w.raised[n.attr("style-name")] {
+				w.writeRaised(func() { w.walk(n) })
+			} else {
+				w.walk(n)
+			}
 		case "p", "h":
 			w.paragraph(n)
 		case "table":

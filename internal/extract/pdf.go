@@ -114,6 +114,10 @@ func (r *reader) readPDFPage(page pdfPage) error {
 	if err != nil {
 		return err
 	}
+	comments, err := page.comments()
+	if err != nil {
+		return err
+	}
 	typed, garbled := legibility(lines)
 	scan := true
 	if !garbled {
@@ -128,6 +132,7 @@ func (r *reader) readPDFPage(page pdfPage) error {
 		}
 	}
 	r.addAll(fields)
+	r.addAll(comments)
 	return r.checkText()
 }
 

@@ -80,6 +80,16 @@ func TestFilledInForm(t *testing.T) {
 		"1: Application", "1: Surname: Zorblat", "1: City: Rome")
 }
 
+func TestCommentsOnAPDFAreRead(t *testing.T) {
+	page := extracttest.TextPage("Draft")
+	page.Annotations = []string{
+		"/Subtype /Text /Contents (Ask Zorblat)", "/Subtype /Popup /Contents (Ask Zorblat)", "/Subtype /Highlight",
+		"/Subtype /Link /Contents (A link)", "/Subtype /FreeText /Contents (Typed over)",
+	}
+	wantOutline(t, mustRead(t, &shared, upload(t, "a.pdf", extracttest.Assemble(page))),
+		"1: Draft", "1: Ask Zorblat", "1: Typed over")
+}
+
 func TestDamagedPageIsReported(t *testing.T) {
 	file := bytes.Replace(extracttest.PDF("one", "two"), []byte("7 0 obj"), []byte("7 0 xyz"), 1)
 	result := mustRead(t, &shared, upload(t, "a.pdf", file))

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
+	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/responses"
 
@@ -39,4 +40,41 @@ func fieldValue(field responses.FormField) string {
 		return *field.Value
 	}
 	return strings.Join(field.Values, ", ")
+}
+
+// comments returns the page's notes, and the text that has been typed over it, as people fill in a
+// form that has no fields.
+func (p pdfPage) comments() ([]document.Block, error) {
+	count, err := p.lib.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.ref})
+	if err != nil {
+		return nil, err
+	}
+	var blocks []document.Block
+	for i := range count.Count {
+		opened, err := p.lib.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.ref, Index: i})
+		if err != nil {
+			continue // an entry that points to nothing
+		}
+		blocks = append(blocks, document.Block{Text: p.commentText(opened.Annotation)})
+		_, err = p.lib.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: opened.Annotation})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return blocks, nil
+}
+
+// commentText returns "" for an annotation that is no comment, or that PDFium cannot read.
+func (p pdfPage) commentText(annotation references.FPDF_ANNOTATION) string {
+	kind, err := p.lib.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: annotation})
+	if err != nil || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_LINK || kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_POPUP ||
+		kind.Subtype == enums.FPDF_ANNOT_SUBTYPE_WIDGET {
+		return ""
+	}
+	text, err := p.lib.FPDFAnnot_GetStringValue(
+		&requests.FPDFAnnot_GetStringValue{Annotation: annotation, Key: "Contents"})
+	if err != nil {
+		return ""
+	}
+	return text.Value
 }

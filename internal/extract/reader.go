@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/bide/bide/internal/document"
 )
@@ -72,6 +74,8 @@ func (r *reader) read(format string, src source) error {
 		err = r.readMarkdown(src)
 	case "csv", "tsv":
 		err = r.readCSV(src)
+	case "eml", "mht":
+		err = r.readMail(src)
 	case "txt":
 		err = r.readText(src)
 	default:
@@ -119,6 +123,21 @@ func (r *reader) add(b document.Block) {
 
 // write adds to the paragraph that endParagraph will add.
 func (r *reader) write(text string) { r.line = append(r.line, text...) }
+
+// writeRaised writes a superscript. A caret keeps an exponent or a note's number from joining the
+// number or word before it, while "1st" stays as it is.
+func (r *reader) writeRaised(walk func()) {
+	start := len(r.line)
+	walk()
+	if start == 0 || start >= len(r.line) {
+		return
+	}
+	before, _ := utf8.DecodeLastRune(r.line[:start])
+	first, _ := utf8.DecodeRune(r.line[start:])
+	if isAlphanumeric(before) && (unicode.IsDigit(first) || first == '-' || first == '−') {
+		r.line = slices.Insert(r.line, start, '^')
+	}
+}
 
 // endParagraph adds what has been written, as a heading if level is not 0.
 func (r *reader) endParagraph(level int) {

@@ -109,3 +109,16 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		})
 	}
 }
+
+func TestCellsBesideATallOneStayUnderTheirHeads(t *testing.T) {
+	page := "<table><tr><th>A<th>B<th>C<tr><td rowspan=2>tall<td>b1<td rowspan=3>taller<tr><td>b2" +
+		"<tr><td>a3<td>b3<tr><td>a4<td>b4<td>c4</table>"
+	wantOutline(t, mustRead(t, &shared, upload(t, "a.html", page)), "A|B|C",
+		"tall|b1|taller (under A|B|C)", "|b2 (under A|B|C)", "a3|b3 (under A|B|C)", "a4|b4|c4 (under A|B|C)")
+}
+
+func TestNumberedItemsKeepTheirLines(t *testing.T) {
+	const list = "The parties agree on the following:\n1. The supplier shall deliver monthly.\n" +
+		"2. The customer shall pay within days;\n(a) unless the supplier is in default."
+	wantOutline(t, mustRead(t, &shared, upload(t, "a.txt", list)), list)
+}

@@ -80,6 +80,14 @@ func (r *reader) readSheet(book *excelize.File, name string) error {
 	if rows.Error() != nil {
 		return corrupt("xlsx", "a row cannot be read")
 	}
+	comments, _ := book.GetComments(name) // the cells are worth having without them
+	for _, comment := range comments {
+		r.write(comment.Text)
+		for _, run := range comment.Paragraph {
+			r.write(run.Text)
+		}
+		r.endParagraph(0)
+	}
 	return nil
 }
 

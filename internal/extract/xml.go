@@ -81,6 +81,17 @@ func (n *node) attr(name string) string {
 	return ""
 }
 
+// ownText returns the text directly inside n.
+func (n *node) ownText() string {
+	var text strings.Builder
+	if n != nil {
+		for _, c := range n.children {
+			text.WriteString(c.text)
+		}
+	}
+	return text.String()
+}
+
 // number returns an attribute as a number, or 0.
 func (n *node) number(name string) int {
 	i, _ := strconv.Atoi(n.attr(name))

@@ -22,6 +22,7 @@ type Page struct {
 	Width, Height int      // in points
 	Content       string   // PDF operators, to which Helvetica is /F1
 	Fields        []string // the entries of each form field's dictionary
+	Annotations   []string // the same, for other annotations
 }
 
 var escaper = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
@@ -67,6 +68,9 @@ func Assemble(pages ...Page) []byte {
 			annotations.WriteString(add("<< /Type /Annot /Subtype /Widget /Rect [72 72 272 92] %s >>", field))
 		}
 		fields.WriteString(annotations.String())
+		for _, other := range p.Annotations {
+			annotations.WriteString(add("<< /Type /Annot /Rect [72 72 272 92] %s >>", other))
+		}
 		content := add("<< /Length %d >>\nstream\n%s\nendstream", len(p.Content), p.Content)
 		kids.WriteString(add("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 %d %d] /Contents %s/Annots [%s] "+
 			"/Resources << /Font << /F1 3 0 R >> >> >>", p.Width, p.Height, content, &annotations))
