@@ -45,6 +45,9 @@ const (
 	overlapShare = 16
 )
 
+// strayShare is the fraction of a chunk up to which text above a page's first heading stays with it.
+const strayShare = 16
+
 type heading struct {
 	piece
 	level int
@@ -65,6 +68,10 @@ type packer struct {
 }
 
 func (p *packer) addHeading(b document.Block) {
+	// A running header or a page number would be a chunk that says nothing, yet is near to any short query.
+	if len(p.trail) == 0 && p.tokens <= p.limit/strayShare {
+		p.hasBody = false
+	}
 	p.trail = slices.DeleteFunc(p.trail, func(h heading) bool { return h.level >= b.Heading })
 	if p.hasBody {
 		p.flush()

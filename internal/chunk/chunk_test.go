@@ -56,6 +56,13 @@ func TestSplit(t *testing.T) {
 			blocks{{Text: "One", Heading: 1}, {Text: "a b c four. Five f g h"}}, words, 8,
 			[]string{"One\na b c four.", "One\nFive f g h"},
 		},
+		"a running header stays with the first heading": {
+			blocks{
+				{Text: "Acme Ltd"}, {Text: "Law", Heading: 1}, {Text: "Scope", Heading: 2}, {Text: "a"},
+				{Text: "Fees", Heading: 1}, {Text: "b"},
+			}, words, 64,
+			[]string{"Acme Ltd\nLaw\nScope\na", "Fees\nb"},
+		},
 		"nothing crosses a page": {
 			blocks{{Text: "One", Heading: 1, Page: 1}, {Text: "a", Page: 1}, {Text: "b", Page: 2}}, words, 8,
 			[]string{"One\na", "b"},
