@@ -88,12 +88,22 @@ func (r *remote) call(ctx context.Context, method, path string, in, out any) err
 	case answered && p.Status == http.StatusUnauthorized:
 		return fmt.Errorf("%w\nGive the service's token with --token or BIDE_TOKEN", err)
 	case answered && p.Status == http.StatusUnprocessableEntity: // of the request, for there is no job
-		return bide.Permanent(p)
+		return usageError{errors.New(explain(p))}
+	case answered && p.Code == "" && p.Status == http.StatusNotFound: // the service gives each refusal a code
+		return fmt.Errorf("%w\nIs %s the document service? Name another with --server", err, r.server)
 	case !answered && errors.Is(err, bide.ErrTooManyErrors):
 		return fmt.Errorf("%w\nIs 'bide serve' running at %s? Name another with --server", err, r.server)
 	default:
 		return err
 	}
+}
+
+// explain returns the service's own words for a refusal, which need no status before them.
+func explain(p *bidehttp.Problem) string {
+	if p.Code == "" || p.Detail == "" {
+		return p.Error()
+	}
+	return p.Detail
 }
 
 func retry(ctx context.Context, p bide.Policy, try func(context.Context) error) error {
@@ -118,11 +128,9 @@ func exchange(req *http.Request, out any) error {
 	return nil
 }
 
-var errNoCollection = errors.New("no collection is named")
-
 // collectionID finds a collection by its name or id. The empty name has the empty id.
 func (r *remote) collectionID(ctx context.Context, name string) (string, error) {
-	if name == "" {
+	if name = strings.TrimSpace(name); name == "" {
 		return "", nil
 	}
 	var all []document.Collection
@@ -136,14 +144,14 @@ func (r *remote) collectionID(ctx context.Context, name string) (string, error) 
 		}
 		names = append(names, c.Name)
 	}
-	return "", bide.Permanent(fmt.Errorf("%w %q; there are: %s", errNoCollection, name, strings.Join(names, ", ")))
+	return "", usagef("no collection is named %q; there are: %s", name, strings.Join(names, ", "))
 }
 
 // ensureCollection is collectionID, but creates the collection if need be.
 func (r *remote) ensureCollection(ctx context.Context, name string) (string, error) {
 	name = cmp.Or(strings.TrimSpace(name), document.DefaultCollection)
 	id, err := r.collectionID(ctx, name)
-	if !errors.Is(err, errNoCollection) {
+	if _, unknown := errors.AsType[usageError](err); !unknown {
 		return id, err
 	}
 	var created document.Collection

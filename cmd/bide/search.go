@@ -35,12 +35,18 @@ func newSearchCommand() *cobra.Command {
 		if cmd.Flags().Changed("alpha") {
 			config["alpha"] = *alpha
 		}
-		var found struct{ Chunks []document.Passage }
+		var found struct {
+			Chunks  []document.Passage
+			Warning string
+		}
 		request := map[string]any{"query_text": query, "collection_id": id, "config": config}
 		if err := service.call(cmd.Context(), http.MethodPost, "/search/", request, &found); err != nil {
 			return err
 		}
 
+		if found.Warning != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "warning:", oneLine(found.Warning))
+		}
 		if len(found.Chunks) == 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), "Nothing found.")
 		}

@@ -22,6 +22,8 @@ import (
 const (
 	maxBars  = 16 // to fit a small terminal; the other files wait for a place
 	barSteps = 1000
+
+	lineDelay = 5 * time.Second
 )
 
 // A display shows the files of an upload: bars on a terminal and lines elsewhere, then how each ended.
@@ -107,8 +109,9 @@ func (d *display) finish(ending error) error {
 type row struct {
 	*display
 	path  string
-	bar   *mpb.Bar // guarded by the display's mutex, as are said and ended
-	said  string
+	bar   *mpb.Bar // guarded by the display's mutex, as are line, due and ended
+	line  string
+	due   *time.Timer // until line is printed
 	ended bool
 	state atomic.Value // the string beside the bar
 }
@@ -135,6 +138,8 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 func (r *row) working(doc document.Document) {
 	switch state := oneLine(string(doc.Stage)); {
 	case doc.Status.Ended():
+	case doc.WaitingOn != "":
+		r.show(state+", waiting for "+oneLine(doc.WaitingOn), doc.Progress)
 	case doc.Stage == document.Queued && r.total > maxBars: // leave the room to those that move
 		r.hide()
 	case doc.Stage == document.Queued && r.bars != nil:
@@ -150,10 +155,7 @@ func (r *row) show(state string, share float64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.bars == nil {
-		if line := fmt.Sprintf("%s: %.0f%%, %s", oneLine(r.path), 100*share, state); line != r.said {
-			r.said = line
-			fmt.Fprintln(r.progress, line)
-		}
+		r.say(fmt.Sprintf("%s: %.0f%%, %s", oneLine(r.path), 100*share, state))
 		return
 	}
 	r.state.Store(state)
@@ -169,6 +171,24 @@ func (r *row) show(state string, share float64) {
 	if r.bar != nil {
 		r.bar.SetCurrent(min(int64(share*barSteps), barSteps-1)) // a full bar would take no more updates
 	}
+}
+
+// say prints the latest line of progress after a delay, so that a quick file prints none and a slow one
+// few. The caller holds the mutex.
+func (r *row) say(line string) {
+	if line == r.line {
+		return
+	}
+	if r.line = line; r.due != nil {
+		return
+	}
+	r.due = time.AfterFunc(lineDelay, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.due = nil; !r.ended {
+			fmt.Fprintln(r.progress, r.line)
+		}
+	})
 }
 
 func (r *row) hide() {
@@ -195,7 +215,7 @@ func (r *row) end(doc document.Document, err error) {
 	if err != nil {
 		doc.Filename, doc.Status, doc.ErrorMessage = filepath.Base(r.path), document.Failed, err.Error()
 		if p, ok := errors.AsType[*bidehttp.Problem](err); ok {
-			doc.ErrorCode, doc.ErrorMessage = document.Code(p.Code), p.Error()
+			doc.ErrorCode, doc.ErrorMessage = document.Code(p.Code), explain(p)
 		}
 		doc.Warnings = []string{}
 	}
@@ -219,7 +239,10 @@ func (r *row) end(doc document.Document, err error) {
 	}
 
 	if r.asJSON {
-		r.writeErr = errors.Join(r.writeErr, printJSON(r.above(r.results), doc))
+		r.writeErr = errors.Join(r.writeErr, printJSON(r.above(r.results), struct {
+			Path string `json:"path"`
+			document.Document
+		}{r.path, doc}))
 		return
 	}
 	lines := fmt.Appendf(nil, "%-9s  %s: %s\n", word, oneLine(r.path), oneLine(detail))

@@ -70,6 +70,9 @@ func (s *fakeService) read(_ context.Context, id string) (bidehttp.Job[document.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	doc := document.Document{ID: id, Filename: id, Status: document.Processing, Stage: document.Embedding, Progress: 0.5}
+	if strings.HasPrefix(id, "held") {
+		doc.WaitingOn = "the embedder"
+	}
 	if time.Since(s.received[id]) >= 10*time.Second {
 		doc.Status, doc.ChunkCount = document.Processed, 3
 		if strings.HasPrefix(id, "locked") {
@@ -106,7 +109,7 @@ func TestUploadCountsHowEachFileOfAFolderEnded(t *testing.T) {
 		r.want(t, exitFailed, "1 done, 1 duplicate, 2 failed\n"+
 			"done       議事録.md: 3 passages\n"+
 			"duplicate  sub/again.md: already there as again.md\n"+
-			"failed     big.pdf: too_large: 413 Request Entity Too Large: Split it.\n"+
+			"failed     big.pdf: too_large: Split it.\n"+
 			"failed     locked.pdf: encrypted: Remove the password.\n",
 			"議事録.md: 50%, embedding", "2 of 4 files failed")
 	})
@@ -138,5 +141,17 @@ func TestUploadTellsStillRunningFromFailed(t *testing.T) {
 			want(t, exitTimedOut, "0 done, 0 duplicate, 0 failed, 1 unfinished; run this again to go on\n")
 		runAgainst(t.Context(), service, "upload", "a.txt", "--no-wait").
 			want(t, exitDone, "accepted   a.txt: id a.txt\n1 accepted, 0 done, 0 duplicate, 0 failed\n")
+	})
+}
+
+func TestUploadSaysWhatHoldsAFileUpAndWhichPathItWas(t *testing.T) {
+	writeFiles(t, map[string]string{"sub/held.txt": "text"})
+	synctest.Test(t, func(t *testing.T) {
+		service := (&fakeService{received: map[string]time.Time{}}).handler()
+		r := runAgainst(t.Context(), service, "upload", "sub/held.txt", "--json")
+		const want = "sub/held.txt: 50%, embedding, waiting for the embedder\n1 done, 0 duplicate, 0 failed\n"
+		if r.stderr.String() != want || !strings.HasPrefix(r.stdout.String(), `{"path":"sub/held.txt","id":`) {
+			t.Errorf("printed %s%s", &r.stdout.Builder, &r.stderr.Builder)
+		}
 	})
 }
