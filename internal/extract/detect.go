@@ -88,7 +88,7 @@ func detectText(named, sniffed string) (string, error) {
 		return named, nil
 	case named == "unknown" || named == "doc" || named == "xls":
 		// Many programs export web pages and text under the names of Word's and Excel's old formats.
-		if slices.Contains(textFormats, sniffed) {
+		if slices.Contains(textFormats, sniffed) && sniffed != "eml" { // a memo begins as an email does
 			return sniffed, nil
 		}
 		return "txt", nil

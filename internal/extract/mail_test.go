@@ -48,6 +48,12 @@ func TestEmailIsDecoded(t *testing.T) {
 			t.Errorf("warnings = %q, want one about the attachment", result.Warnings)
 		}
 	}
-	_, err := judge(t, &shared, upload(t, "a.eml", email[:strings.Index(email, "day.")]))
+	start, _, _ := strings.Cut(email, "day.")
+	_, err := judge(t, &shared, upload(t, "a.eml", start))
 	wantFailure(t, err, document.Corrupt, "cut off")
+}
+
+func TestAMemoIsNotTakenForAnEmail(t *testing.T) {
+	const memo = "From: Ann\nTo: All\nDate: Today\nSubject: Keys\nRoom: 12"
+	wantOutline(t, mustRead(t, &shared, upload(t, "memo", memo+"\n\nLock up.")), memo, "Lock up.")
 }
