@@ -86,7 +86,9 @@ func ask(ctx context.Context, service *remote, q answer.Question, growing io.Wri
 // printCitations lists the sources. Where no model wrote an answer, the passages are all there is.
 func printCitations(w io.Writer, a answer.Answer) {
 	switch {
-	case a.Text != "" || a.Status == document.Failed:
+	case a.Text != "":
+	case a.Status == document.Failed:
+		fmt.Fprintln(w, "No answer was written. These are the best passages.")
 	case len(a.Citations) == 0:
 		fmt.Fprintln(w, "Nothing found.")
 	case !a.Generated:
@@ -94,7 +96,7 @@ func printCitations(w io.Writer, a answer.Answer) {
 	}
 	for _, c := range a.Citations {
 		fmt.Fprintf(w, "\n[%d] %s\n%s\n", c.Number, oneLine(answer.Source(c.Filename, c.Page)), indent(c.URL))
-		if !a.Generated {
+		if a.Text == "" {
 			fmt.Fprintln(w, indent(c.Content))
 		}
 	}

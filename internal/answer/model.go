@@ -25,6 +25,8 @@ var (
 	errTooSlow = fmt.Errorf("it had not finished after %v", maxDuration)
 	errTooLong = fmt.Errorf("it wrote more than %d KiB", maxText>>10)
 	errNoText  = errors.New("its reply held no text")
+	errCutOff  = errors.New("it ran out of tokens before the end; give it a larger context or output limit")
+	errFilter  = errors.New("its content filter stopped the reply")
 )
 
 // A Model is a language model behind an OpenAI-style endpoint.
@@ -67,6 +69,12 @@ func (m *Model) write(ctx context.Context, q Question, citations []Citation, add
 			}
 			if piece != "" {
 				add(piece)
+			}
+			switch choice.FinishReason {
+			case "length":
+				return errCutOff
+			case "content_filter":
+				return errFilter
 			}
 		}
 	}

@@ -240,6 +240,8 @@ func TestAFailingModelFailsTheAnswer(t *testing.T) {
 		"wrong key":     {refusing(401, `{"error":{"message":"bad key sk-123"}}`), "401 Unauthorized."},
 		"a proxy's 502": {refusing(502, "<html>"), "502 Bad Gateway"},
 		"a bare string": {refusing(400, `{"error":"no such model"}`), "400 Bad Request"},
+		"cut off":       {refusing(200, `data: {"choices":[{"finish_reason":"length"}]}`+"\n\n"), "out of tokens"},
+		"filtered":      {refusing(200, `data: {"choices":[{"finish_reason":"content_filter"}]}`+"\n\n"), "filter"},
 		"fails midway":  {refusing(200, `data: {"error":"out of memory"}`+"\n\n"), "out of memory"},
 	} {
 		t.Run(name, func(t *testing.T) {
