@@ -70,6 +70,7 @@ async function buildScript() {
     ecma: 2020,
     compress: {
       passes: 3,
+      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum exists only in the types
       inline: 1,
       hoist_funs: true,
       pure_getters: true,

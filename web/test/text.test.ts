@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { linkCitations } from "../src/text/citations.ts";
-import { duration, size, timeLeft } from "../src/text/format.ts";
+import { duration, outlook, size, timeLeft } from "../src/text/format.ts";
 import { excerpt, highlight, type Span } from "../src/text/highlight.ts";
 
 const draw = (spans: Span[]) => spans.map(({ text, marked }) => (marked ? `[${text}]` : text)).join("");
@@ -59,3 +59,15 @@ test("sizes and times are rounded as people would", () => {
     "longer than expected",
   ]);
 });
+
+test.for([
+  ["queued", 3, 5000, "Queued", "number 3 in line"],
+  ["queued", 0, 5000, "Queued", "5 s left"],
+  ["extracting", 3, 5000, "Processing…", "5 s left"],
+  ["extracting", 3, undefined, "Processing…", undefined],
+] as const)(
+  "a document that is %s at place %i, with %s ms left, shows %s",
+  ([now, place, ms, stage, aside]) => {
+    expect(outlook({ stage: now, queue_position: place }, ms)).toEqual({ stage, aside });
+  },
+);

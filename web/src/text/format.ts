@@ -1,3 +1,5 @@
+import type { Doc } from "../shapes.ts";
+
 const whole = new Intl.NumberFormat("en");
 const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 
@@ -33,6 +35,16 @@ export function timeLeft(ms: number): string {
   if (ms < -3000) return "longer than expected";
   if (ms < 1000) return "a moment left";
   return `${duration(Math.round(ms / 1000))} left`;
+}
+
+/** A document keeps its place in line while it is read ahead of its turn, but is not waiting then. */
+export function outlook(
+  { stage, queue_position: place }: Pick<Doc, "stage" | "queue_position">,
+  msLeft: number | undefined,
+): { stage: string; aside?: string } {
+  const left = msLeft === undefined ? undefined : timeLeft(msLeft);
+  if (stage !== "queued") return { stage: "Processing…", aside: left };
+  return { stage: "Queued", aside: place > 0 ? `number ${number(place)} in line` : left };
 }
 
 /** The ending of a file's name, if it is short enough for a badge. */

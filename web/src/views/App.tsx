@@ -55,7 +55,7 @@ function Content() {
   if (view.value === "stats") {
     return (
       <>
-        <h1>Statistics</h1>
+        <h1 tabIndex={-1}>Statistics</h1>
         <Stats />
       </>
     );
@@ -64,7 +64,7 @@ function Content() {
   if (collection) return <CollectionView key={collection.id} collection={collection} />;
   return (
     <div class="empty">
-      <h1>No such collection</h1>
+      <h1 tabIndex={-1}>No such collection</h1>
       <p>It may have been deleted. Choose another from the list.</p>
     </div>
   );

@@ -34,15 +34,8 @@ export function Dialog({ title, detail, field, action, act }: Question) {
     busy.value = false;
   }
 
-  function closed() {
-    question.value = undefined;
-    // The button that opened the dialog may have gone with what it deleted.
-    if (document.activeElement === document.body)
-      document.querySelector("h1")?.focus({ preventScroll: true });
-  }
-
   return (
-    <dialog ref={dialog} class="card" aria-labelledby="question" onClose={closed}>
+    <dialog ref={dialog} class="card" aria-labelledby="question" onClose={() => (question.value = undefined)}>
       <form
         class="stack"
         onSubmit={(event) => {

@@ -6,7 +6,7 @@ import { localTime, until } from "../state/clock.ts";
 import { act, deleteDocument, keepWaiting, stalled } from "../state/documents.ts";
 import { report } from "../state/notices.ts";
 import { addFiles, dropUpload, type Upload } from "../state/uploads.ts";
-import { count, extension, number, size, timeLeft } from "../text/format.ts";
+import { count, extension, outlook, size } from "../text/format.ts";
 import { question } from "./Dialog.tsx";
 import { Icon, IconButton } from "./Icon.tsx";
 
@@ -69,11 +69,8 @@ function standingOf(doc: Doc, gaveUp: Reason | undefined): Standing {
     return { outcome: "stalled", stage, note, remedy: { label: "Keep waiting", run: () => keepWaiting() } };
   }
   const note = doc.waiting_on && `Waiting for ${doc.waiting_on}.`;
-  const { progress, queue_position: place, expected_at: end } = doc;
-  const aside =
-    place > 0 ? `number ${number(place)} in line` : end ? timeLeft(until(localTime(end))) : undefined;
-  const stage = doc.stage === "queued" ? "Queued" : "Processing…";
-  return { progress, stage, note, aside };
+  const msLeft = doc.expected_at ? until(localTime(doc.expected_at)) : undefined;
+  return { progress: doc.progress, note, ...outlook(doc, msLeft) };
 }
 
 export function UploadRow({ upload }: { upload: Upload }) {

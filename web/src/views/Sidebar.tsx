@@ -3,7 +3,7 @@ import { report } from "../state/notices.ts";
 import { collectionId, link, view } from "../state/route.ts";
 import { access } from "../state/access.ts";
 import { signOut } from "../state/session.ts";
-import { number } from "../text/format.ts";
+import { count, number } from "../text/format.ts";
 import { question } from "./Dialog.tsx";
 import { Brand, Icon } from "./Icon.tsx";
 
@@ -22,7 +22,11 @@ export function Sidebar() {
           >
             <Icon name="folder" />
             <bdi class="label">{name}</bdi>
-            {document_count > 0 && <span class="faint">{number(document_count)}</span>}
+            {document_count > 0 && (
+              <span class="faint" title={`${count(document_count, "document")} ready to search`}>
+                {number(document_count)}
+              </span>
+            )}
           </a>
         ))}
         <button

@@ -52,3 +52,21 @@ test("with no model, the best passages are shown as passages", async () => {
   await see(page.getByRole("list", { name: "Passages" }).getByRole("listitem").first(), "page 3");
   await inspect(page, "passages");
 });
+
+test("the keyboard never lands under the composer, and a new conversation starts in its field", async () => {
+  const page = await openChat();
+  await page.setViewportSize({ width: 375, height: 400 });
+  await ask(page, "lease rent deposit");
+  const links = page.getByRole("list", { name: "Passages" }).getByRole("link");
+  await links.first().focus();
+  for (const link of await links.all()) {
+    const inSight = await link.evaluate((element) => {
+      const { x, y, height } = element.getBoundingClientRect();
+      return element.contains(document.elementFromPoint(x + 10, y + height - 2));
+    });
+    expect(inSight).toBe(true);
+    await page.keyboard.press("Tab");
+  }
+  await page.getByRole("button", { name: "New conversation" }).press("Enter");
+  await page.getByLabel("Ask a question").and(page.locator(":focus")).waitFor();
+});

@@ -162,6 +162,26 @@ test("a collection is made, filled and deleted with the keyboard alone", async (
   await expect.poll(() => page.getByRole("link", { name: "Contracts" }).count()).toBe(0);
 });
 
+test("the focus stays near a control that goes with what it acted on", async () => {
+  const service = await startService("--workers", "0");
+  for (const name of ["a.txt", "b.txt", "c.txt"]) await service.upload(name, prose(name));
+  const page = await open(service.url);
+  const focused = () => page.evaluate(() => document.activeElement?.textContent);
+  const remove = async (name: string) => {
+    await button(page, `Delete ${name}`).press("Enter");
+    await button(page.getByRole("dialog"), "Delete").press("Enter");
+  };
+
+  await button(page, "Cancel b.txt").press("Enter");
+  await expect.poll(focused).toBe("b.txt");
+  await remove("b.txt");
+  await expect.poll(focused).toBe("a.txt");
+  await remove("a.txt");
+  await expect.poll(focused).toBe("c.txt");
+  await remove("c.txt");
+  await expect.poll(focused).toBe("default");
+});
+
 test("a thousand documents are listed, filtered and kept up to date", async () => {
   const service = await startService("--workers", "0", "--rate-limit", "0");
   const names = Array.from({ length: 1000 }, (_, i) => `Report ${1000 + i}.txt`).values();

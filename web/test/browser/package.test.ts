@@ -64,12 +64,27 @@ test("the script tag of the docs follows a feed", async () => {
   const site = await listen((req, res) => res.end(files.get(req.url)));
   const service = await startService("--allow-origin", site);
   const proxy = await startProxy(service.url);
-  files.set("/", `<!doctype html>${snippet("html", "<script").replace("http://127.0.0.1:8000", proxy.url)}`);
+  files.set(
+    "/",
+    `<!doctype html>${snippet("html", "bide.follow").replace("http://127.0.0.1:8000", proxy.url)}`,
+  );
   files.set("/bide.min.js", readFileSync(join(app, "node_modules/bide/dist/bide.min.js"), "utf8"));
   const page = await open(site);
   await expect.poll(() => proxy.held().length).toBe(1);
   await service.upload("News.txt", prose("news"));
   await see(page, "processed: News.txt");
+});
+
+test("the script tag of the docs keeps a value up to date", async () => {
+  const files = new Map<string | undefined, string>([
+    ["/", `<!doctype html>${snippet("html", "bide.watch")}`],
+    ["/bide.min.js", readFileSync(join(app, "node_modules/bide/dist/bide.min.js"), "utf8")],
+    ["/score", "0"],
+  ]);
+  const page = await open(await listen((req, res) => res.end(files.get(req.url))));
+  await see(page, "Goals: 0");
+  files.set("/score", "1");
+  await see(page, "Goals: 1");
 });
 
 // Only a development build runs effects twice in strict mode.
