@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -129,7 +130,7 @@ func (e *Engine) vectorsFor(
 
 // embedderFailed decides between waiting, trying again and failing the document.
 func (e *Engine) embedderFailed(ctx context.Context, r run, try int, took time.Duration, err error) error {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || errors.Is(err, errStillPaused) {
 		return err
 	}
 	failure := document.Fail(document.Embedder, "Embedding failed: %v. Once that is mended, retry the document.", err)

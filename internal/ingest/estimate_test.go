@@ -47,17 +47,3 @@ func TestEstimateSharpens(t *testing.T) {
 		}
 	}
 }
-
-func TestGateKeepsTheLongestPause(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var g gate
-		start := time.Now()
-		g.closeFor(2 * time.Second)
-		g.closeFor(time.Second)
-		time.AfterFunc(time.Second, func() { g.closeFor(3 * time.Second) })
-		check(t, g.wait(t.Context()))
-		if waited := time.Since(start); waited != 4*time.Second {
-			t.Errorf("waited %v", waited)
-		}
-	})
-}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/riverqueue/river"
 )
 
 // A gate holds back every call of the embedder, since a request for a pause is not about one batch.
@@ -39,18 +41,22 @@ func (g *gate) closeFor(d time.Duration) {
 	}
 }
 
+// errStillPaused puts a job back before its time runs out, which would cost it a try.
+var errStillPaused = river.JobSnooze(0)
+
 func (g *gate) wait(ctx context.Context) error {
-	for {
+	for giveUp := time.Now().Add(jobTimeout / 2); time.Now().Before(giveUp); {
 		g.mu.Lock()
 		left := time.Until(g.opens)
 		g.mu.Unlock()
 		if left <= 0 {
 			return nil
 		}
-		if err := sleep(ctx, left); err != nil {
+		if err := sleep(ctx, min(left, time.Until(giveUp))); err != nil {
 			return err
 		}
 	}
+	return errStillPaused
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
