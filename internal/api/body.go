@@ -51,6 +51,17 @@ func (b patientBody) Read(p []byte) (int, error) {
 	}
 }
 
+// limitStall covers a body that no handler reads. Before it replies, net/http would wait for the
+// rest of that for ever.
+func limitStall(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength != 0 {
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(maxStall))
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 // readJSON ignores members that v lacks, since clients written for other backends send them.
 func readJSON(w http.ResponseWriter, r *http.Request, v any) error {
 	body, err := io.ReadAll(newPatientBody(w, r, maxJSON))

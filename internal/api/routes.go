@@ -114,14 +114,14 @@ func noRoute(mux *http.ServeMux) handler {
 
 // guard puts in front of next what every request passes through.
 func (s *Server) guard(next http.Handler) http.Handler {
-	return bidehttp.AllowOrigins(s.handle(func(w http.ResponseWriter, r *http.Request) error {
+	return limitStall(bidehttp.AllowOrigins(s.handle(func(w http.ResponseWriter, r *http.Request) error {
 		r = s.proxies.unwrap(r)
 		if err := s.access.checkSite(r); err != nil {
 			return err
 		}
 		next.ServeHTTP(w, r)
 		return nil
-	}), s.config.AllowOrigins...)
+	}), s.config.AllowOrigins...))
 }
 
 func idOf(r *http.Request) string { return r.PathValue("id") }
