@@ -226,6 +226,19 @@ func TestNewerDatabaseIsRefusedUntouched(t *testing.T) {
 	})
 }
 
+// A release of River with a new migration changes the stored data, so Format must rise with it.
+func TestQueueSchemaIsThatOfTheFormat(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		backend := must(db.Backend(t.Context()))
+		defer backend.Close()
+		var version int
+		check(t, backend.Reader().QueryRow(`SELECT max(version) FROM river_migration`).Scan(&version))
+		if want := map[int]int{1: 8}[store.Format]; version != want {
+			t.Errorf("River's schema has version %d, and format %d has %d", version, store.Format, want)
+		}
+	})
+}
+
 func TestFolderIsLocked(t *testing.T) {
 	t.Parallel()
 	db := storetest.Database{Dir: filepath.Join(t.TempDir(), "odd ?name #50%")}
