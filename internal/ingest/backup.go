@@ -15,11 +15,9 @@ import (
 )
 
 // Backup copies a SQLite service, which may be running, to dest, which must be new or empty. The
-// copy is a data folder with all its files; it appears whole or not at all. Of c, only the places count.
+// copy is a data folder with all its files; it appears whole or not at all. Of c, only DataDir and
+// BlobURL count.
 func Backup(ctx context.Context, c Config, dest string) (documents int, err error) {
-	if c.DatabaseURL != "" {
-		return 0, errors.New("only SQLite is backed up this way: use pg_dump, and copy the files after it")
-	}
 	if dest, err = filepath.Abs(dest); err != nil {
 		return 0, err
 	}

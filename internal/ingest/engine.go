@@ -126,6 +126,9 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 func (e *Engine) openBackend(ctx context.Context) (store.Backend, error) {
 	switch url := e.config.DatabaseURL; {
 	case url == "":
+		if e.config.Workers == 0 {
+			e.log.Warn("with --workers 0 on SQLite, uploads stay queued; other replicas need --database-url")
+		}
 		return sqlite.Open(ctx, e.config.DataDir)
 	case strings.HasPrefix(url, "postgres://"), strings.HasPrefix(url, "postgresql://"):
 		if e.config.BlobURL == "" {
