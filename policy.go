@@ -48,6 +48,7 @@ type Policy struct {
 type Pace struct {
 	// Interval is the usual gap; a source's hint can only lengthen it. If Interval is zero, the
 	// loop returns when the source tells it to, and without a hint after 2 s (Poll) or 10 s (Watch).
+	// A Watch then backs off from the source's last hint, taken as 2 s to 10 s.
 	Interval time.Duration
 
 	// MaxInterval caps the gap, though not a hint. The default is 10 s for Poll and 30 s for Watch.
@@ -65,7 +66,10 @@ type Pace struct {
 	NoRecover bool
 }
 
-const none = -1
+const (
+	none         = -1
+	pollInterval = 2 * time.Second // the default for Poll
+)
 
 // Steady looks every 2 s, at most 60 times, and stops after 5 errors in a row. Like [Relaxed],
 // [Eager] and [Ramp], it keeps its pace through errors, has no jitter and never asks to be held.
@@ -107,7 +111,7 @@ func (p Policy) observe(a Attempt) {
 func (p Policy) withDefaults(watching, hasDeadline bool) Policy {
 	usual := Crowd().Pace
 	if !watching {
-		usual = Pace{Interval: 2 * time.Second, MaxInterval: 10 * time.Second}
+		usual = Pace{Interval: pollInterval, MaxInterval: 10 * time.Second}
 		p.MaxErrors = cmp.Or(p.MaxErrors, 5)
 		if !hasDeadline {
 			p.Patience = cmp.Or(p.Patience, 5*time.Minute)

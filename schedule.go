@@ -51,6 +51,7 @@ type Schedule struct {
 
 	looks, errors int
 	gap           time.Duration
+	invited       time.Duration // the pace that the last good look asked for; zero if it named none
 	quietSince    time.Duration
 	spread        bool // a good look has been followed by a widely varied gap, and none has failed since
 }
@@ -83,6 +84,7 @@ func (s *Schedule) Next(a Attempt) (Attempt, error) {
 		s.errors = 0
 	}
 	a.After = min(a.After, maxHint)
+	p.Pace.Interval = s.interval(p, a)
 
 	// A bare answer at the end of a full hold was held, whether or not it says so.
 	held := a.Held || a.Hold > 0 && a.Latency >= a.Hold-a.Hold/10
@@ -98,6 +100,21 @@ func (s *Schedule) Next(a Attempt) (Attempt, error) {
 		s.quietSince += a.Latency + a.Wait
 	}
 	return a, s.verdict(p, a)
+}
+
+// interval returns the gap that back-off starts from. A source that has been inviting looks sooner
+// than the default is not left alone for twice the default over one failure.
+func (s *Schedule) interval(p Policy, a Attempt) time.Duration {
+	if a.Err == nil {
+		s.invited = 0
+		if a.After > 0 || a.Held {
+			s.invited = max(a.After, pollInterval)
+		}
+	}
+	if s.invited == 0 || s.Policy.Pace.Interval > 0 {
+		return p.Pace.Interval
+	}
+	return min(p.Pace.Interval, s.invited)
 }
 
 // wait returns the time from the end of look a to the start of the next.

@@ -59,19 +59,17 @@ async function buildPackage() {
   copyFileSync("LICENSE", "client/dist/LICENSE");
 }
 
-/** The client as a plain script that sets the global `bide`. Terser's output is the smaller by 3%. */
+/** The client as a plain script that sets the global `bide`. Terser takes 3% off esbuild's output. */
 async function buildScript() {
   /** @type {unknown} */
   const client = await import(pathToFileURL("client/dist/index.js").href);
   const names = Object.keys(client ?? {}).join();
   const contents = `import {${names}} from "./index.js"; globalThis.bide = {${names}};`;
-  const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" }, minify: false }).values();
+  const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" } }).values();
   const { code = "" } = await minify(String(script), {
     ecma: 2020,
     compress: {
       passes: 3,
-      // eslint-disable-next-line @typescript-eslint/no-unsafe-enum-assignment -- the enum exists only in the types
-      inline: 1,
       hoist_funs: true,
       pure_getters: true,
       unsafe: true,

@@ -71,9 +71,10 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
     maxAttempts = 0,
     maxErrors = watching ? 0 : 5,
   } = policy;
-  const interval = ownPace > 0 ? ownPace : min(maxInterval > 0 ? maxInterval : cap, watching ? 10_000 : 2000);
-  const limit = max(interval, maxInterval);
+  const usual = ownPace > 0 ? ownPace : min(maxInterval > 0 ? maxInterval : cap, watching ? 10_000 : 2000);
+  const limit = max(usual, maxInterval);
 
+  let interval = usual; // what back-off starts from
   let n = 0;
   let errors = 0;
   let quietSince = 0;
@@ -117,7 +118,9 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
     next(look) {
       const { error, refused, latency } = look;
       const after = min(look.after ?? 0, maxWait);
+      // A source that has been inviting looks is not left alone for twice the default over one failure.
       if (error) spread = false;
+      else interval = !ownPace && (after || look.held) ? min(usual, max(after, 2000)) : usual;
       if (!refused) errors = error ? errors + 1 : 0;
       n++;
 

@@ -114,7 +114,8 @@ func (q Query) check() error {
 // byMeaning returns a warning in place of hits if the query cannot be embedded.
 func (s Searcher) byMeaning(ctx context.Context, q Query) (hits []store.Hit, warning string, err error) {
 	if s.Model == nil {
-		return nil, "Searched by keywords only: there is no embedding model yet. The server's log says why.", nil
+		return nil, "Searched by keywords only: the server has no embedding model " +
+			"(it was started with --model none, or its log says why).", nil
 	}
 	embedding, cancel := context.WithTimeout(ctx, embedTimeout)
 	defer cancel()

@@ -44,8 +44,8 @@ type Work struct {
 }
 
 const (
-	noModelWarning = "Found by keywords only for now: no embedding model was available (the server's log " +
-		"says why). It will be embedded once there is one, with no new upload."
+	noModelWarning = "Found by keywords only for now: the server has no embedding model (it was started " +
+		"with --model none, or its log says why). It will be embedded once there is one, with no new upload."
 	oldModelWarning = "Found by keywords only for now: the embedding model has changed. It is being " +
 		"embedded again, with no new upload."
 )
