@@ -7,7 +7,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -64,9 +66,13 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 
 	// The embedder keeps as many threads busy as there are cores. A spare one hears the network.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
-	// The collector runs when the heap has doubled. With a tiny heap that is so often that it takes
-	// a tenth of a poll's time. Memory that is never touched spaces it out.
-	defer runtime.KeepAlive(make([]byte, 24<<20))
+	// The collector would run when the heap has doubled. With a model that wastes its size again, and
+	// with none it is so often that it takes a tenth of a poll's time. A smaller step on top of memory
+	// that is never touched suits both.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
+		defer runtime.KeepAlive(make([]byte, 80<<20))
+	}
 
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	slog.SetDefault(log)

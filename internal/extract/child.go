@@ -15,6 +15,9 @@ import (
 const (
 	childVariable   = "BIDE_EXTRACTION_CHILD"
 	exitOutOfMemory = 3
+
+	// rest is how long a child leaves the cores to the embedding of what it has read, before it tidies up.
+	rest = 200 * time.Millisecond
 )
 
 // RunChild must be the first call of main, and of TestMain, in any program that uses an [Extractor].
@@ -41,13 +44,17 @@ func RunChild() {
 		}
 	}
 	var engine pdfEngine
-	for o := range orders {
-		send(report{}) // starts the parent's clock
-		send(carryOut(o, &engine, send))
-		if memoryInUse() > 96*mebibyte {
+	var rested <-chan time.Time
+	for {
+		select {
+		case o := <-orders:
+			send(report{}) // starts the parent's clock
+			send(carryOut(o, &engine, send))
+			rested = time.After(rest)
+		case <-rested:
+			engine.prepare()
 			debug.FreeOSMemory()
 		}
-		engine.prepare()
 	}
 }
 

@@ -70,5 +70,6 @@ func (e *pdfEngine) instance() (pdfium.Pdfium, error) {
 		e.next = nil
 		return next, nil
 	}
+	runtime.GC() // so that it takes the place of the last one
 	return e.instances.GetInstanceWithContext(context.Background())
 }
