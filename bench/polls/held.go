@@ -62,7 +62,7 @@ func hold(name string, reused bool) error {
 		}
 		fmt.Fprint(conn, request, "Prefer: wait=25\r\n\r\n")
 	}
-	if err := eventually(20*time.Second, server.URLs[0]+"/held", strconv.Itoa(heldPolls)); err != nil {
+	if err := eventually(5*time.Second, server.URLs[0]+"/held", strconv.Itoa(heldPolls)); err != nil {
 		return err
 	}
 	after, err := residentKiB(server.PID)

@@ -25,12 +25,14 @@ func serveBare() error {
 	var held atomic.Int64
 	draining, drain := context.WithCancel(context.Background())
 	return child.Serve(drain, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/held" {
+			fmt.Fprint(w, held.Load())
+			return
+		}
 		w.Header().Set("Etag", tag)
 		switch {
 		case r.Header.Get("If-None-Match") == tag:
 			w.WriteHeader(http.StatusNotModified)
-		case r.URL.Path == "/held":
-			fmt.Fprint(w, held.Load())
 		case r.Header.Get("Prefer") != "":
 			held.Add(1)
 			select {
