@@ -3,9 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,53 +24,18 @@ func serveWithModel(t *testing.T) *rig.Server {
 	return s
 }
 
-// probe polls a document's status 200 times a second until stop is called. It does not wait for one
-// reply to send the next poll, so a stall counts for as long as it lasts.
-func probe(c rig.Client, id func() string) (stop func() string) {
-	var (
-		polls     sync.WaitGroup
-		stopped   atomic.Bool
-		mu        sync.Mutex
-		latencies []time.Duration
-		failed    []error
-	)
-	polls.Go(func() {
-		for tick := time.Tick(5 * time.Millisecond); !stopped.Load(); <-tick {
-			polls.Go(func() {
-				began := time.Now()
-				err := c.Call(http.MethodGet, "/documents/"+id(), nil, nil)
-				mu.Lock()
-				defer mu.Unlock()
-				if latencies = append(latencies, time.Since(began)); err != nil {
-					failed = append(failed, err)
-				}
-			})
-		}
-	})
-	return func() string {
-		stopped.Store(true)
-		polls.Wait()
-		if len(failed) > 0 {
-			return fmt.Sprintf("%s; %d failed, the first with %v", spread(latencies), len(failed), failed[0])
-		}
-		return spread(latencies)
-	}
-}
-
 func measureBusy(t *testing.T) {
 	s := serveWithModel(t)
 	id := s.Upload(rig.Text(0, 1000))
-	stop := probe(s.Client, func() string { return id })
+	p := startProbe(t, s.URL, id)
 	s.Wait(id)
-	fmt.Println("Status polls while every core is embedding:", stop())
+	fmt.Println("Status polls while every core is embedding:", p.stop())
 }
 
 func measureBurst(t *testing.T) {
 	const files = 1000
 	s := serveWithModel(t)
-	var newest atomic.Value // the status that is least likely to be cached
-	newest.Store(s.Upload(rig.Text(-1, 1)))
-	stop := probe(s.Client, func() string { return newest.Load().(string) })
+	p := startProbe(t, s.URL, s.Upload(rig.Text(-1, 1)))
 	documents := bidehttp.NewBatch(s.Endpoint("/documents/status"),
 		func(d document.Document) bool { return d.Status.Ended() }, bide.Policy{})
 	defer documents.Close()
@@ -86,7 +48,7 @@ func measureBurst(t *testing.T) {
 			if accepted[n] = time.Since(began); err != nil {
 				return err
 			}
-			newest.Store(doc.ID)
+			p.follow(doc.ID) // the newest status is the least likely to be cached
 			if doc, err = documents.Poll(t.Context(), doc.ID); err == nil && doc.Status != document.Processed {
 				err = errors.New(doc.ErrorMessage)
 			}
@@ -94,7 +56,7 @@ func measureBurst(t *testing.T) {
 		})
 	}
 	err := clients.Wait()
-	took, polls := time.Since(began), stop()
+	took, polls := time.Since(began), p.stop()
 	rig.Check(t, err)
 	stored := rig.Get[document.Collection](s.Client, "/collections/default").DocumentCount - 1
 	fmt.Printf("%d uploads at once: all accepted in %.1f s, %d processed in %.1f s\n  status polls meanwhile: %s\n",

@@ -38,7 +38,12 @@ var parts = []testing.InternalTest{
 func main() {
 	testing.Init()
 	bare := flag.Bool("bare", false, "internal: be the bare server")
+	probed := flag.String("probe", "", "internal: be the probe of this server")
 	flag.Parse()
+	if *probed != "" {
+		fmt.Print(runProbe(*probed, flag.Arg(0)))
+		return
+	}
 	if *bare {
 		if err := serveBare(); err != nil {
 			log.Fatal(err)
