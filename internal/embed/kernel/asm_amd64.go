@@ -40,3 +40,6 @@ func productAVX512(out, start, in, panel, ahead, excess []float32, rows, outStri
 
 //go:noescape
 func pairedProductAVX512(out, start, in, panel, ahead, excess []float32, rows, outStride, startStride, inStride, aheadStep int)
+
+//go:noescape
+func widePairedProductAVX512(out, start, in, panel, ahead, excess []float32, rows, outStride, startStride, inStride, aheadStep int)

@@ -6,6 +6,8 @@ const (
 
 	// RowAlign is a multiple of every tile's height.
 	RowAlign = 12
+	// columnAlign is a multiple of every tile's width.
+	columnAlign = 64
 )
 
 // A Matrix is a view of float32 values, row by row. Kernels may read and write its padding.
@@ -17,7 +19,7 @@ type Matrix struct {
 // Resize gives m a new shape, reusing its memory if that is large enough. The values are then undefined.
 func (m *Matrix) Resize(rows, cols int) {
 	// One more cache line a row keeps a column from crowding into a few of the cache's sets.
-	stride := roundUp(cols, Align) + 16
+	stride := roundUp(cols, columnAlign) + 16
 	*m = Matrix{resize(m.data, roundUp(rows, RowAlign)*stride), rows, cols, stride}
 }
 

@@ -4,16 +4,15 @@ import "golang.org/x/sys/cpu"
 
 // native lists this architecture's sets, the fastest on this processor first.
 func native() []*set {
-	// Pairing gains only where additions have units of their own, as on AMD's Zen 3 and later. Before Zen 5,
-	// AVX-512 gives those no more multipliers.
+	// Pairing gains only where additions have units of their own, as on AMD's Zen 3 and later.
 	const zen3And4, zen5 = 0x19, 0x1a
 	switch signature := cpuSignature(); signature>>8&0xf + signature>>20&0xff {
 	case zen3And4:
-		return []*set{pairedAVX2(), avx512, avx2, pairedAVX512()}
+		return []*set{widePairedAVX512(), pairedAVX2(), avx512, avx2, pairedAVX512()}
 	case zen5:
-		return []*set{pairedAVX512(), avx512, pairedAVX2(), avx2}
+		return []*set{pairedAVX512(), avx512, pairedAVX2(), avx2, widePairedAVX512()}
 	default:
-		return []*set{avx512, avx2, pairedAVX512(), pairedAVX2()}
+		return []*set{avx512, avx2, pairedAVX512(), pairedAVX2(), widePairedAVX512()}
 	}
 }
 
@@ -48,6 +47,14 @@ func pairedAVX512() *set {
 	s := *avx512
 	s.name = "AVX-512, paired"
 	s.linear = product{rows: 6, cols: 32, terms: 32, run: pairedProductAVX512, excess: pairedExcessAVX2}
+	return &s
+}
+
+// widePairedAVX512 suits Zen 4, which loads one such vector a cycle: this tile needs the fewest loads.
+func widePairedAVX512() *set {
+	s := *avx512
+	s.name = "AVX-512, paired, wide"
+	s.linear = product{rows: 4, cols: 64, terms: 32, run: widePairedProductAVX512, excess: pairedExcessAVX2}
 	return &s
 }
 

@@ -22,13 +22,14 @@ func generate() map[string][]byte {
 	avx2 := program{amd64, x86{amd64, 8}, "AVX2"}
 	avx2.rowKernels()
 	avx2.product(6, 2)
-	avx2.pairedProduct(4)
+	avx2.pairedProduct("pairedProduct", 4, 2)
 	avx2.pairedExcess()
 
 	avx512 := program{amd64, x86{amd64, 16}, "AVX512"}
 	avx512.rowKernels()
 	avx512.product(12, 2)
-	avx512.pairedProduct(6)
+	avx512.pairedProduct("pairedProduct", 6, 2)
+	avx512.pairedProduct("widePairedProduct", 4, 4)
 
 	neon := program{arm64, neon{arm64}, "NEON"}
 	neon.rowKernels()

@@ -162,8 +162,8 @@ const pairRun = 8
 
 // pairedProduct pairs, of every four runs of terms, the first with the second. That keeps adders and
 // multipliers about equally busy. It uses up its input so fast that it must prefetch the next tile's.
-func (p program) pairedProduct(rows int) {
-	t := tile{p, rows, 2, firstPointer}
+func (p program) pairedProduct(name string, rows, vectors int) {
+	t := tile{p, rows, vectors, firstPointer}
 	excess := t.pointer(t.rows-1) + 1
 	next := tile{p, t.rows, t.vectors, excess + 1}
 
@@ -194,7 +194,7 @@ func (p program) pairedProduct(rows int) {
 		}
 		p.advanceBytes(excess, 4*t.rows)
 	}
-	p.function("pairedProduct", productSignature, func() {
+	p.function(name, productSignature, func() {
 		p.loadWord(excess, p.argument("excess_base"))
 		t.eachTile(4*pairRun, prepare, body, finish)
 	})
