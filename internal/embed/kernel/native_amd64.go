@@ -8,11 +8,11 @@ func native() []*set {
 	const zen3And4, zen5 = 0x19, 0x1a
 	switch signature := cpuSignature(); signature>>8&0xf + signature>>20&0xff {
 	case zen3And4:
-		return []*set{widePairedAVX512(), pairedAVX2(), avx512, avx2, pairedAVX512()}
+		return []*set{widePairedAVX512, pairedAVX2, avx512, avx2, pairedAVX512}
 	case zen5:
-		return []*set{pairedAVX512(), avx512, pairedAVX2(), avx2, widePairedAVX512()}
+		return []*set{pairedAVX512, avx512, pairedAVX2, avx2, widePairedAVX512}
 	default:
-		return []*set{avx512, avx2, pairedAVX512(), pairedAVX2(), widePairedAVX512()}
+		return []*set{avx512, avx2, pairedAVX512, pairedAVX2, widePairedAVX512}
 	}
 }
 
@@ -36,25 +36,17 @@ var avx512 = &set{
 	addNorm: addNormAVX512,
 }
 
-func pairedAVX2() *set {
-	s := *avx2
-	s.name = "AVX2, paired"
-	s.linear = product{rows: 4, cols: 16, terms: 32, run: pairedProductAVX2, excess: pairedExcessAVX2}
-	return &s
-}
+var (
+	pairedAVX2   = paired(*avx2, "AVX2, paired", product{rows: 4, cols: 16, run: pairedProductAVX2})
+	pairedAVX512 = paired(*avx512, "AVX-512, paired", product{rows: 6, cols: 32, run: pairedProductAVX512})
+	// This suits Zen 4, which loads one such vector a cycle: its tile needs the fewest loads.
+	widePairedAVX512 = paired(*avx512, "AVX-512, paired, wide", product{rows: 4, cols: 64, run: widePairedProductAVX512})
+)
 
-func pairedAVX512() *set {
-	s := *avx512
-	s.name = "AVX-512, paired"
-	s.linear = product{rows: 6, cols: 32, terms: 32, run: pairedProductAVX512, excess: pairedExcessAVX2}
-	return &s
-}
-
-// widePairedAVX512 suits Zen 4, which loads one such vector a cycle: this tile needs the fewest loads.
-func widePairedAVX512() *set {
-	s := *avx512
-	s.name = "AVX-512, paired, wide"
-	s.linear = product{rows: 4, cols: 64, terms: 32, run: widePairedProductAVX512, excess: pairedExcessAVX2}
+// paired returns a copy of s whose linear layers use a paired product.
+func paired(s set, name string, linear product) *set {
+	linear.terms, linear.excess = 32, pairedExcessAVX2
+	s.name, s.linear = name, linear
 	return &s
 }
 
