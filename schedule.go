@@ -74,7 +74,8 @@ func (s *Schedule) Hold(elapsed time.Duration) time.Duration {
 // Next takes the record of a look and completes it. The error, if any, ends the wait.
 func (s *Schedule) Next(a Attempt) (Attempt, error) {
 	p := s.policy()
-	refusal, refused := errors.AsType[*refusal](a.Err)
+	var refusal *refusal
+	refused := errors.As(a.Err, &refusal)
 	switch {
 	case refused:
 		a.After = refusal.after

@@ -127,7 +127,7 @@ func (e Endpoint) send(req *http.Request) (*http.Response, []byte, error) {
 		return res, nil, err
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(nil, res.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	if errors.As(err, new(*http.MaxBytesError)) {
 		return nil, nil, bide.Permanent(fmt.Errorf("the reply is over the limit of %d MiB", maxBody>>20))
 	}
 	return res, body, err

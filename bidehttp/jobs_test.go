@@ -46,7 +46,8 @@ func TestAFailedJobIsAnEndingApart(t *testing.T) {
 			"Content-Type: application/problem+json", "Retry-After: ", `"message":"Use less heat."`, `"oven":3`)
 
 		_, err := bide.Poll(t.Context(), bidehttp.Result[status](s.endpoint("/jobs/a/result")), bide.Policy{})
-		if p, ok := errors.AsType[*bidehttp.Problem](err); !ok || p.Code != "burnt" || !errors.Is(err, bide.ErrJobFailed) {
+		var p *bidehttp.Problem
+		if !errors.As(err, &p) || p.Code != "burnt" || !errors.Is(err, bide.ErrJobFailed) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -67,7 +67,8 @@ func (p *Problem) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 // ownProblem finds a Problem that this server made. One that it received, as some other server's
 // client, is not its answer to give.
 func ownProblem(err error) (*Problem, bool) {
-	p, ok := errors.AsType[*Problem](err)
+	var p *Problem
+	ok := errors.As(err, &p)
 	return p, ok && p.Body == nil
 }
 

@@ -7,9 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Scenarios are the names that Run takes.
@@ -138,14 +137,15 @@ func Slowdown(clients int, interval time.Duration, normal, faulty Pool) Crowd {
 // each maps f over in, on all processors.
 func each[In, Out any](in []In, f func(In) Out) []Out {
 	out := make([]Out, len(in))
-	var g errgroup.Group
-	g.SetLimit(runtime.GOMAXPROCS(0))
+	var running sync.WaitGroup
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
 	for i := range in {
-		g.Go(func() error {
+		slots <- struct{}{}
+		running.Go(func() {
 			out[i] = f(in[i])
-			return nil
+			<-slots
 		})
 	}
-	_ = g.Wait() // nothing fails
+	running.Wait()
 	return out
 }
