@@ -1,4 +1,4 @@
-module github.com/bide/bide/bench
+module github.com/bide/bide/cmd/bide/bench
 
 go 1.26.0
 
@@ -52,4 +52,7 @@ require (
 	modernc.org/sqlite v1.63.0 // indirect
 )
 
-replace github.com/bide/bide => ../
+replace (
+	github.com/bide/bide => ../
+	github.com/bide/bide/cmd/bide => ../cmd/bide
+)

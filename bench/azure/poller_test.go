@@ -12,23 +12,23 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 
-	"github.com/bide/bide/internal/document"
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
-	defer rig.RemoveBinary()
+	defer testenv.RemoveBinary()
 	m.Run()
 }
 
 func TestPoller(t *testing.T) {
-	for name, reach := range map[string]func(*testing.T, *rig.Server) rig.Client{
-		"directly":     func(_ *testing.T, s *rig.Server) rig.Client { return s.Client },
-		"behind nginx": func(t *testing.T, s *rig.Server) rig.Client { return rig.Nginx(t, s) },
+	for name, reach := range map[string]func(*testing.T, *testenv.Server) testenv.Client{
+		"directly":     func(_ *testing.T, s *testenv.Server) testenv.Client { return s.Client },
+		"behind nginx": func(t *testing.T, s *testenv.Server) testenv.Client { return testenv.Nginx(t, s) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			// With no workers yet, both documents are sure to be seen running.
-			s := rig.Serve(t, "--workers", "0")
+			s := testenv.Serve(t, "--workers", "0")
 			service := reach(t, s)
 			good, bad := start(t, service, "good.txt", "The ferry leaves at noon."), start(t, service, "bad.pdf", "%PDF-1.7")
 			s.Stop()
@@ -49,18 +49,18 @@ func TestPoller(t *testing.T) {
 }
 
 // start uploads a file, and returns a poller that has seen it running.
-func start(t *testing.T, service rig.Client, name, content string) *runtime.Poller[document.Document] {
+func start(t *testing.T, service testenv.Client, name, content string) *runtime.Poller[document.Document] {
 	t.Helper()
 	pipeline := runtime.NewPipeline("test", "v0", runtime.PipelineOptions{}, nil)
 	req, err := runtime.NewRequest(t.Context(), http.MethodPost, service.URL+"/documents/")
-	rig.Check(t, err)
-	contentType, body := rig.Form(name, []byte(content))
-	rig.Check(t, req.SetBody(streaming.NopCloser(bytes.NewReader(body)), contentType))
+	testenv.Check(t, err)
+	contentType, body := testenv.Form(name, []byte(content))
+	testenv.Check(t, req.SetBody(streaming.NopCloser(bytes.NewReader(body)), contentType))
 	res, err := pipeline.Do(req) //nolint:bodyclose // the pipeline has read and closed it
-	rig.Check(t, err)
+	testenv.Check(t, err)
 
 	poller, err := runtime.NewPoller[document.Document](res, pipeline, nil)
-	rig.Check(t, err)
+	testenv.Check(t, err)
 	if _, err := poller.Poll(t.Context()); err != nil || poller.Done() { //nolint:bodyclose // likewise
 		t.Fatalf("%s is not running: %v", name, err)
 	}

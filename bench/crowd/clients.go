@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/bide/bide"
-	"github.com/bide/bide/bench/internal/child"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/bench/internal/child"
 	"github.com/bide/bide/internal/sim"
 )
 

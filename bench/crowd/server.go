@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bide/bide/bench/internal/child"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/bench/internal/child"
 )
 
 // serve runs the server of one trial: a replica or several, before one backend.

@@ -15,9 +15,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/bide/bide/bench/internal/python"
-	"github.com/bide/bide/internal/embed"
-	"github.com/bide/bide/internal/embed/kernel"
+	"github.com/bide/bide/cmd/bide/bench/internal/python"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/embed/kernel"
 )
 
 var rounds = flag.Int("rounds", 9, "turns for each encoder")

@@ -20,7 +20,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/bide/bide/bench/internal/python"
+	"github.com/bide/bide/cmd/bide/bench/internal/python"
 )
 
 const defaultFiles = "ligatures.pdf,table-layoff-notices.pdf,german-maths-117-pages.pdf,manual-400-pages.pdf"

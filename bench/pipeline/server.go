@@ -14,7 +14,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 // A server is bide serve with its default settings, on an empty folder.

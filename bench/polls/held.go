@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bide/bide"
-	"github.com/bide/bide/bench/internal/child"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/bench/internal/child"
 )
 
 const heldPolls = 10_000

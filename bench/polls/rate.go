@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bide/bide/bench/internal/child"
-	"github.com/bide/bide/bench/internal/wrk"
+	"github.com/bide/bide/cmd/bide/bench/internal/child"
+	"github.com/bide/bide/cmd/bide/bench/internal/wrk"
 )
 
 // measureRate takes the servers in turn, in short rounds, so that other work on the machine falls on all

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/bide/bide/bench/internal/child"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/bench/internal/child"
 )
 
 // Each server answers GET /jobs/{id}, holds it if asked, and says at /held how many it holds.

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/bide/bide"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 type service struct{ url, token string }

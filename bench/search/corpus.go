@@ -7,10 +7,10 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"github.com/bide/bide/internal/document"
-	"github.com/bide/bide/internal/embed"
-	"github.com/bide/bide/internal/search"
-	"github.com/bide/bide/internal/store"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
+	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
 const (

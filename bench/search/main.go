@@ -23,11 +23,11 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/bide/bide/internal/embed"
-	"github.com/bide/bide/internal/search"
-	"github.com/bide/bide/internal/store"
-	"github.com/bide/bide/internal/store/postgres"
-	"github.com/bide/bide/internal/store/sqlite"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
+	"github.com/bide/bide/cmd/bide/internal/service/store"
+	"github.com/bide/bide/cmd/bide/internal/service/store/postgres"
+	"github.com/bide/bide/cmd/bide/internal/service/store/sqlite"
 )
 
 func main() {

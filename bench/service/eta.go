@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bide/bide/internal/extract/extracttest"
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 // measureETA takes the estimate that a client would have seen when half of the time had passed.
@@ -16,7 +16,7 @@ func measureETA(t *testing.T) {
 	for n, size := range []int{100, 250, 50, 150, 300, 80, 200, 120, 60} {
 		pages := make([]string, size)
 		for i := range pages {
-			pages[i] = rig.Section(n, i)
+			pages[i] = testenv.Section(n, i)
 		}
 		doc := s.Document(s.Upload("log.pdf", extracttest.PDF(pages...)))
 

@@ -9,22 +9,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 func measureHeld(t *testing.T) {
 	const polls, memory = 10_000, "process_resident_memory_bytes"
-	s := rig.Serve(t, "--workers", "0")
+	s := testenv.Serve(t, "--workers", "0")
 	var ids []string
 	for n := range 100 {
-		ids = append(ids, s.Document(s.Upload(rig.Text(n, 1))).ID)
+		ids = append(ids, s.Document(s.Upload(testenv.Text(n, 1))).ID)
 	}
 
 	before := s.Metric(memory)
 	replies := make([]*bufio.Reader, polls)
 	for i := range replies {
 		conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
-		rig.Check(t, err)
+		testenv.Check(t, err)
 		defer conn.Close()
 		fmt.Fprintf(conn, "GET /documents/%s HTTP/1.1\r\nHost: localhost\r\nPrefer: wait=25\r\n\r\n", ids[i%len(ids)])
 		replies[i] = bufio.NewReaderSize(conn, 512)

@@ -20,7 +20,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 var parts = []testing.InternalTest{
@@ -54,7 +54,7 @@ func main() {
 }
 
 func runParts(t *testing.T) {
-	defer rig.RemoveBinary()
+	defer testenv.RemoveBinary()
 	chosen := parts
 	if flag.NArg() > 0 {
 		chosen = nil

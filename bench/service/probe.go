@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 // A probe times status polls. It is a process of its own, or it would also time its wait behind the
@@ -26,12 +26,12 @@ type probe struct {
 
 func startProbe(t *testing.T, server, id string) *probe {
 	self, err := os.Executable()
-	rig.Check(t, err)
+	testenv.Check(t, err)
 	p := &probe{t: t, cmd: exec.Command(self, "-probe", server, id)}
 	p.cmd.Stdout, p.cmd.Stderr = &p.report, os.Stderr
 	p.ids, err = p.cmd.StdinPipe()
-	rig.Check(t, err)
-	rig.Check(t, p.cmd.Start())
+	testenv.Check(t, err)
+	testenv.Check(t, p.cmd.Start())
 	time.Sleep(200 * time.Millisecond) // so that it is polling when the load begins
 	return p
 }
@@ -41,7 +41,7 @@ func (p *probe) follow(id string) { fmt.Fprintln(p.ids, id) }
 
 func (p *probe) stop() string {
 	p.ids.Close()
-	rig.Check(p.t, p.cmd.Wait())
+	testenv.Check(p.t, p.cmd.Wait())
 	return p.report.String()
 }
 
@@ -84,7 +84,7 @@ func runProbe(server, id string) string {
 }
 
 func fetch(url string) error {
-	res, err := rig.HTTP.Get(url)
+	res, err := testenv.HTTP.Get(url)
 	if err != nil {
 		return err
 	}

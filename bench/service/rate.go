@@ -6,9 +6,9 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/bide/bide/bench/internal/child"
-	"github.com/bide/bide/bench/internal/wrk"
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/bench/internal/child"
+	"github.com/bide/bide/cmd/bide/bench/internal/wrk"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 	"github.com/bide/bide/internal/testkit"
 )
 
@@ -27,19 +27,19 @@ func serveBare() error {
 func measureRate(t *testing.T) {
 	testkit.Program(t, "wrk")
 	// The document stays queued, so each poll gets a hint. The limiter counts all and refuses none.
-	s := rig.Serve(t, "--workers", "0", "--rate-limit", "1e7")
-	path := "/documents/" + s.Upload(rig.Text(0, 1))
+	s := testenv.Serve(t, "--workers", "0", "--rate-limit", "1e7")
+	path := "/documents/" + s.Upload(testenv.Text(0, 1))
 	bare, err := child.Start("-bare")
-	rig.Check(t, err)
-	defer func() { rig.Check(t, bare.Stop()) }()
+	testenv.Check(t, err)
+	defer func() { testenv.Check(t, bare.Stop()) }()
 
 	const rounds = 9
 	var ours, theirs, byClock, byCPU []float64
 	for range rounds {
 		b, err := wrk.Unchanged(bare.URLs[0]+path, bare.PID)
-		rig.Check(t, err)
+		testenv.Check(t, err)
 		r, err := wrk.Unchanged(s.URL+path, s.PID())
-		rig.Check(t, err)
+		testenv.Check(t, err)
 		ours, theirs = append(ours, r.PerSecond), append(theirs, b.PerSecond)
 		byClock, byCPU = append(byClock, r.PerSecond/b.PerSecond), append(byCPU, r.PerCPUSecond/b.PerCPUSecond)
 	}

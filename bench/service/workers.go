@@ -5,13 +5,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bide/bide/internal/rig"
+	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 // measureWorkers gives each worker process one job at a time, and an endpoint that is the slow part.
 func measureWorkers(t *testing.T) {
 	const call = 400 * time.Millisecond
-	embedder := rig.NewEmbedder(t, rig.Taking(call))
+	embedder := testenv.NewEmbedder(t, testenv.Taking(call))
 	for _, load := range []struct {
 		name            string
 		files, sections int
@@ -19,7 +19,7 @@ func measureWorkers(t *testing.T) {
 		var seconds []float64
 		for _, workers := range []int{1, 4} {
 			t.Run(fmt.Sprint(workers), func(t *testing.T) {
-				flags := embedder.Flags(rig.SharedStorage(t)...)
+				flags := embedder.Flags(testenv.SharedStorage(t)...)
 				seconds = append(seconds, timeWorkers(t, flags, workers, load.files, load.sections).Seconds())
 			})
 		}
@@ -32,16 +32,16 @@ func measureWorkers(t *testing.T) {
 }
 
 func timeWorkers(t *testing.T, flags []string, workers, files, sections int) time.Duration {
-	api := rig.Serve(t, append(flags, "--workers", "0")...)
+	api := testenv.Serve(t, append(flags, "--workers", "0")...)
 	for range workers {
-		rig.Serve(t, append(flags, "--workers", "1")...)
+		testenv.Serve(t, append(flags, "--workers", "1")...)
 	}
-	api.Wait(api.Upload(rig.Text(-1, 1))) // a new bucket's first write is slow
+	api.Wait(api.Upload(testenv.Text(-1, 1))) // a new bucket's first write is slow
 
 	began := time.Now()
 	var ids []string
 	for n := range files {
-		ids = append(ids, api.Upload(rig.Text(n, sections)))
+		ids = append(ids, api.Upload(testenv.Text(n, sections)))
 	}
 	for _, id := range ids {
 		api.Wait(id)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/internal/answer"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/answer"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 func newAskCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bide/bide/internal/ingest"
+	"github.com/bide/bide/cmd/bide/internal/service/ingest"
 )
 
 func newBackupCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/bide/bide/internal/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/extract"
 )
 
 // version is set by the release build.

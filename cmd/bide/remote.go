@@ -17,7 +17,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 // A remote is a running document service, as the flags of its client commands describe it.

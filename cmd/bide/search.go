@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bide/bide/internal/answer"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/answer"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 func newSearchCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/bide/bide/internal/api"
+	"github.com/bide/bide/cmd/bide/internal/service/api"
 )
 
 // How long a shutdown waits for requests, and then for jobs. Both are safe to cut short: a client

@@ -10,11 +10,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/bide/bide/internal/answer"
-	"github.com/bide/bide/internal/api"
-	"github.com/bide/bide/internal/embed"
-	"github.com/bide/bide/internal/extract"
-	"github.com/bide/bide/internal/ingest"
+	"github.com/bide/bide/cmd/bide/internal/service/answer"
+	"github.com/bide/bide/cmd/bide/internal/service/api"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/ingest"
 )
 
 const (

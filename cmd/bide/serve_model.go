@@ -8,7 +8,7 @@ import (
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
-	"github.com/bide/bide/internal/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
 )
 
 // embedder returns what loads the embedder that the flags name, or nil if they name none. The

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bide/bide/internal/stats"
+	"github.com/bide/bide/cmd/bide/internal/service/stats"
 )
 
 func newStatsCommand() *cobra.Command {

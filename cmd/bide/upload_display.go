@@ -16,7 +16,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 const (

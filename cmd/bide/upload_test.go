@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/internal/document"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 // A fakeService treats each upload as its content says, and takes 10 s over any other.

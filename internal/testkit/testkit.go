@@ -2,7 +2,6 @@
 package testkit
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -20,9 +19,9 @@ func Root() string {
 // they live outside the repository, in BIDE_TEST_DATA; the test is skipped if they are absent.
 func PublicData(t testing.TB, elem ...string) string {
 	t.Helper()
-	folder := cmp.Or(os.Getenv("BIDE_TEST_DATA"), filepath.Join(Root(), "..", "shared"))
+	folder := os.Getenv("BIDE_TEST_DATA")
 	path := filepath.Join(folder, filepath.Join(elem...))
-	if _, err := os.Stat(path); err != nil {
+	if _, err := os.Stat(path); folder == "" || err != nil {
 		t.Skipf("needs the public test data %s; set BIDE_TEST_DATA to its folder", filepath.Join(elem...))
 	}
 	return path

@@ -1,0 +1,84 @@
+package extract
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+)
+
+func (r *reader) readText(src source) error {
+	text, err := r.loadText(src)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for line := range strings.Lines(text + "\n\n") {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		} else {
+			r.add(document.Block{Text: unwrap(lines)})
+			lines = lines[:0]
+		}
+	}
+	return nil
+}
+
+// load returns all of a file in a text format.
+func (r *reader) load(src source) ([]byte, error) {
+	if limit := 2 * r.Limits.Text; src.Size() > limit { // twice, for UTF-16 and markup
+		return nil, tooLarge("The file is %s, and the limit for text formats is %s.",
+			size(src.Size()), size(limit))
+	}
+	data := make([]byte, src.Size())
+	_, err := src.ReadAt(data, 0)
+	return data, err
+}
+
+func (r *reader) loadText(src source) (string, error) {
+	data, err := r.load(src)
+	if err != nil {
+		return "", err
+	}
+	return decode(data)
+}
+
+var (
+	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+	// terminalCodes colour a saved log. Without their first byte they would stick to its words.
+	terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+)
+
+// decode accepts UTF-8, and UTF-16 with a byte order mark. Any other encoding would be a guess.
+func decode(data []byte) (string, error) {
+	text := lineEnds.Replace(string(withoutBOM(data)))
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		if !utf8.ValidString(line) {
+			return "", unknownEncoding(number, "is not valid UTF-8")
+		} else if strings.ContainsRune(line, 0) {
+			return "", unknownEncoding(number, "has a NUL byte, as binary data and unmarked UTF-16 do")
+		}
+	}
+	return norm.NFC.String(terminalCodes.ReplaceAllString(text, "")), nil
+}
+
+func unknownEncoding(line int, fault string) error {
+	return document.Fail(document.Unsupported,
+		`The text is in an unknown encoding: line %d %s. Save the file as UTF-8 (in Excel, as "CSV UTF-8").`,
+		line, fault)
+}
+
+// withoutBOM returns data as UTF-8 if a byte order mark gives its encoding, and otherwise as it is.
+func withoutBOM(data []byte) []byte {
+	// Neither transformer fails: they replace what they cannot decode.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data
+}

@@ -1,0 +1,94 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/store"
+)
+
+// Document returns a document by its id.
+func (e *Engine) Document(ctx context.Context, id string) (document.Document, error) {
+	rec, err := e.store.Get(ctx, id)
+	return e.show(ctx, rec, err)
+}
+
+// Documents returns the documents of a collection, or of all for "", newest first.
+func (e *Engine) Documents(ctx context.Context, collection string) ([]document.Document, error) {
+	records, err := e.store.List(ctx, collection)
+	if err != nil {
+		return nil, err
+	}
+	docs := make([]document.Document, len(records))
+	for i, rec := range slices.Backward(records) {
+		docs[i] = e.placed(ctx, &rec)
+	}
+	return docs, nil
+}
+
+// show turns the results of a call to the store into those for a client.
+func (e *Engine) show(ctx context.Context, rec store.Record, err error) (document.Document, error) {
+	if err != nil {
+		return document.Document{}, err
+	}
+	return e.placed(ctx, &rec), nil
+}
+
+// Cancel ends the work on a document, which fails as canceled. One that has failed stays as it is.
+func (e *Engine) Cancel(ctx context.Context, id string) (document.Document, error) {
+	rec, err := e.store.Update(ctx, id, func(tx *store.Tx) error {
+		switch tx.Status {
+		case document.Processed:
+			return document.Refuse(document.Conflict, "The document is processed already; delete it instead.")
+		case document.Failed:
+			return nil
+		}
+		return fail(tx, &document.Failure{Code: document.Canceled,
+			Message: "Processing was canceled. Retry the document to process it after all."})
+	})
+	return e.show(ctx, rec, err)
+}
+
+// Retry runs a failed document again. One that is under way stays as it is.
+func (e *Engine) Retry(ctx context.Context, id string) (document.Document, error) {
+	rec, err := e.store.Update(ctx, id, func(tx *store.Tx) error {
+		switch tx.Status {
+		case document.Processed:
+			return document.Refuse(document.Conflict,
+				"The document is processed already; to process it anew, delete it and upload it again.")
+		case document.Failed:
+			return e.queueUp(tx, document.EventRetried)
+		}
+		return nil
+	})
+	return e.show(ctx, rec, err)
+}
+
+// Delete removes a document at any stage. No search finds it once Delete has returned.
+func (e *Engine) Delete(ctx context.Context, id string) error {
+	if err := e.store.Delete(ctx, id); err != nil {
+		return err
+	}
+	e.report(ctx, "remove a deleted document's file", e.removeFile(ctx, id)) // or else the sweep does
+	return nil
+}
+
+// File opens the file that was uploaded.
+func (e *Engine) File(ctx context.Context, id string) (io.ReadSeekCloser, document.Document, error) {
+	doc, err := e.Document(ctx, id)
+	if err != nil {
+		return nil, doc, err
+	}
+	file, err := e.files.Open(ctx, doc.ID)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, doc, document.Refuse(document.NotFound, "%s", fileMissing)
+	}
+	return file, doc, err
+}
+
+const fileMissing = "The uploaded file is missing from the server's file store. Check that every server has " +
+	"the same --blob-url, or delete the document and upload it again."

@@ -1,0 +1,195 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/bide/bide/cmd/bide/internal/service/chunk"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
+	"github.com/bide/bide/cmd/bide/internal/service/store"
+)
+
+const (
+	extractTries = 4
+	// sliceSize is how many chunks one transaction saves, so that it holds up no other for long.
+	sliceSize = 128
+)
+
+// An extractJob reads a file from a page on, for as long as its budget lasts.
+type extractJob struct {
+	run
+	Page int `json:"page"` // 0 for the start
+	Step int `json:"step"` // how many came before
+}
+
+func (extractJob) Kind() string { return "extract" }
+
+func (j extractJob) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: extractQueue, Priority: priority(j.Step)}
+}
+
+// A part is what one extraction job has read.
+type part struct {
+	extract.Result
+	chunks []document.Chunk
+	took   time.Duration
+}
+
+// due reports whether the job's part has yet to be saved.
+func (j extractJob) due(w *store.Work) bool { return !w.Extracted && w.NextPage == j.Page }
+
+func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
+	rec, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+		if !job.due(&tx.Work) {
+			return errStale
+		}
+		if try > extractTries {
+			return crashed("Reading", extractTries)
+		}
+		if tx.Status == document.Uploaded {
+			tx.Status, tx.Stage, tx.UpdatedAt = document.Processing, document.Extracting, store.Now()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	p, err := e.readPart(ctx, job, &rec)
+	if err != nil {
+		return err
+	}
+	return e.savePart(ctx, job, p)
+}
+
+// budget is how long a job reads before it gives way to other files. The first are brief, so that
+// embedding starts early, and none is so brief that fetching the file outweighs it.
+func (j extractJob) budget(fetching time.Duration) time.Duration {
+	return max(40*time.Millisecond<<min(j.Step, 4), 2*fetching)
+}
+
+func (e *Engine) readPart(ctx context.Context, job extractJob, rec *store.Record) (p part, err error) {
+	start := time.Now()
+	path, release, err := e.files.Fetch(ctx, rec.ID)
+	if errors.Is(err, fs.ErrNotExist) {
+		// A store that is starting up may not know its files yet.
+		return p, e.putOff(ctx, job.run, "the file store, which cannot find the file", 2*e.timing.backoff,
+			document.Fail(document.Crashed, fileMissing))
+	} else if err != nil {
+		e.noteWait(ctx, job.run, "the file store")
+		return p, err
+	}
+	defer release()
+
+	p.Result, err = e.config.Extractor.Extract(ctx, extract.Request{
+		Path: path, Filename: rec.Filename, FirstPage: job.Page, Budget: job.budget(time.Since(start))})
+	if err != nil {
+		if _, final := errors.AsType[*document.Failure](err); !final && ctx.Err() == nil {
+			e.noteAttempt(ctx, rec.ID)
+		}
+		return p, err
+	}
+	p.took = time.Since(start)
+
+	count, limit := embed.EstimateTokens, embed.DefaultMaxTokens
+	if model := e.awaitModel(ctx, job.run); model != nil {
+		count, limit = model.Tokens, model.MaxTokens()
+	}
+	start = time.Now()
+	p.chunks = chunk.Split(p.Blocks, count, limit)
+	p.Blocks = nil
+	p.took += time.Since(start)
+	return p, nil
+}
+
+// savePart stores the chunks a slice at a time. They count once the last slice has been committed.
+func (e *Engine) savePart(ctx context.Context, job extractJob, p part) error {
+	start := time.Now()
+	var turn int
+	for first := 0; ; first += sliceSize {
+		slice := p.chunks[first:min(first+sliceSize, len(p.chunks))]
+		last := first+len(slice) == len(p.chunks)
+		words := make([]string, len(slice))
+		for i, c := range slice {
+			words[i] = search.Words(c.Content)
+		}
+		_, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+			if err := job.claim(tx, &turn); err != nil {
+				return err
+			}
+			for i, c := range slice {
+				if err := tx.AddChunk(tx.ChunkCount+first+i, c, words[i]); err != nil {
+					return err
+				}
+			}
+			if last {
+				tx.Work.Extracting += p.took + time.Since(start)
+				return e.closePart(tx, job, p)
+			}
+			if p.NextPage == 0 {
+				tx.Stage = document.Chunking
+			}
+			return nil
+		})
+		if err != nil || last {
+			return err
+		}
+	}
+}
+
+// claim keeps apart two runs of one job, as there are when a worker is wrongly taken for dead. The
+// latest to begin saving goes on. turn is the run's own, and 0 until its first slice.
+func (j extractJob) claim(tx *store.Tx, turn *int) error {
+	switch {
+	case !j.due(&tx.Work):
+		return errStale
+	case *turn == 0:
+		tx.Work.Turn++
+		*turn = tx.Work.Turn
+		return tx.DropChunks(tx.ChunkCount) // any that another run has left
+	case *turn != tx.Work.Turn:
+		// The runs share a row in the queue. Completing it would leave the other with no job, and
+		// coming back sooner could overtake it in turn.
+		return river.JobSnooze(jobTimeout)
+	}
+	return nil
+}
+
+// closePart counts a part's chunks in, and queues what follows from them.
+func (e *Engine) closePart(tx *store.Tx, job extractJob, p part) error {
+	var next []river.JobArgs
+	end := tx.ChunkCount + len(p.chunks)
+	for first := tx.ChunkCount; first < end; first += batchSize {
+		if err := tx.OpenBatch(first); err != nil {
+			return err
+		}
+		next = append(next, embedJob{run: job.run, First: first, End: min(first+batchSize, end)})
+	}
+	tx.Type, tx.PageCount, tx.ChunkCount = p.Type, p.Pages, end
+	tx.Work.NextPage = p.NextPage
+	tx.Work.Skipped = append(tx.Work.Skipped, p.Skipped...)
+	tx.Warn(p.Warnings...)
+
+	if p.NextPage != 0 {
+		next = append(next, extractJob{run: job.run, Page: p.NextPage, Step: job.Step + 1})
+	} else {
+		warnings, err := extract.Verdict(tx.ChunkCount > 0, tx.Work.Skipped)
+		if failure, ok := errors.AsType[*document.Failure](err); ok {
+			return fail(tx, failure)
+		} else if err != nil {
+			return err
+		}
+		tx.Warn(warnings...)
+		tx.Work.Extracted, tx.Stage = true, document.Embedding
+	}
+	if err := tx.Enqueue(next...); err != nil {
+		return err
+	}
+	return e.advance(tx)
+}

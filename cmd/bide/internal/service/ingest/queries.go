@@ -1,0 +1,58 @@
+package ingest
+
+import (
+	"context"
+	"time"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
+	"github.com/bide/bide/cmd/bide/internal/service/store"
+)
+
+const feedPageSize = 200
+
+// A FeedPage is a run of events, oldest first, and the cursor that comes after them.
+type FeedPage = store.FeedPage
+
+// Feed returns the events after a cursor. For "" it returns only the newest cursor.
+func (e *Engine) Feed(ctx context.Context, after string) (FeedPage, error) {
+	return e.store.Feed(ctx, after, feedPageSize)
+}
+
+// Search finds passages. A document can be found by its words while its vectors are being made.
+func (e *Engine) Search(ctx context.Context, q search.Query) (search.Result, error) {
+	model := e.model.current()
+	if q.Alpha > 0 {
+		model = e.model.await(ctx, time.Second) // a model on disk loads sooner than that
+	}
+	return search.Searcher{Store: e.store, Model: model, Logger: e.log}.Search(ctx, q)
+}
+
+// Figures describe the whole service, whichever replica gives them.
+type Figures struct {
+	store.Counts
+	Model   string            // this replica's; "" if it has none
+	Timings []document.Timing // the latest, newest first
+}
+
+// Figures returns what there is to tune the service by.
+func (e *Engine) Figures(ctx context.Context) (f Figures, err error) {
+	if model := e.model.current(); model != nil {
+		f.Model = model.Model()
+	}
+	if f.Counts, err = e.store.Counts(ctx); err != nil {
+		return f, err
+	}
+	f.Timings, err = e.store.Timings(ctx, keptTimings)
+	return f, err
+}
+
+// SaveAnswer stores the latest state of an answer, as JSON, for a day.
+func (e *Engine) SaveAnswer(ctx context.Context, id string, body []byte) error {
+	return e.store.SaveAnswer(ctx, id, body)
+}
+
+// Answer returns what was last saved under id, and when.
+func (e *Engine) Answer(ctx context.Context, id string) (body []byte, savedAt time.Time, err error) {
+	return e.store.Answer(ctx, id)
+}

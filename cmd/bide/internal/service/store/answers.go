@@ -1,0 +1,33 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+)
+
+// SaveAnswer stores the latest state of an answer, as JSON, where every replica can read it.
+func (s *Store) SaveAnswer(ctx context.Context, id string, body []byte) error {
+	return s.transact(ctx, func(tx *Tx) error {
+		tx.change.Answer = id
+		return tx.exec(`INSERT INTO answers VALUES ($1, $2, $3)
+			ON CONFLICT (id) DO UPDATE SET body = $2, saved_at = $3`, id, string(body), Now())
+	})
+}
+
+// Answer returns what was last saved under id, and when.
+func (s *Store) Answer(ctx context.Context, id string) (body []byte, savedAt time.Time, err error) {
+	err = s.read(ctx).rows(`SELECT body, saved_at FROM answers WHERE id = $1`, id).scan(&body, asTime(&savedAt))
+	if errors.Is(err, sql.ErrNoRows) {
+		err = document.Refuse(document.NotFound, "There is no such answer; it may have expired. Ask again.")
+	}
+	return body, savedAt, err
+}
+
+// PruneAnswers drops the answers that were last saved before the given time.
+func (s *Store) PruneAnswers(ctx context.Context, before time.Time) error {
+	return s.write(ctx).exec(`DELETE FROM answers WHERE saved_at < $1`, before)
+}

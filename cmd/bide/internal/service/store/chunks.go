@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+)
+
+// A Chunk is a stored [document.Chunk].
+type Chunk struct {
+	ID      int64
+	Content string
+}
+
+func chunkFields(c *Chunk) []any { return []any{&c.ID, &c.Content} }
+
+// AddChunk stores the document's chunk number index. It can be found by its words from the commit on.
+func (tx *Tx) AddChunk(index int, c document.Chunk, words string) error {
+	var id int64
+	err := tx.rows(`INSERT INTO chunks (document_id, position, page, content) VALUES ($1, $2, $3, $4)
+		RETURNING id`, tx.ID, index, c.Page, c.Content).scan(&id)
+	if err != nil {
+		return err
+	}
+	return tx.explain(tx.store.backend.AddWords(tx.ctx, tx.sql, tx.CollectionID, id, words))
+}
+
+// DropChunks deletes the document's chunks from number first on, with their vectors and batches.
+func (tx *Tx) DropChunks(first int) error {
+	ids, err := column[int64](tx.rows(`DELETE FROM chunks WHERE document_id = $1 AND position >= $2
+		RETURNING id`, tx.ID, first))
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	tx.dropped = append(tx.dropped, ids...)
+	return tx.exec(`DELETE FROM batches WHERE document_id = $1 AND first_chunk >= $2`, tx.ID, first)
+}
+
+// OpenBatch notes that the chunks from number first on are waiting for one embedding job.
+func (tx *Tx) OpenBatch(first int) error {
+	return tx.exec(`INSERT INTO batches VALUES ($1, $2)`, tx.ID, first)
+}
+
+// CloseBatch reports whether the batch was still open.
+func (tx *Tx) CloseBatch(first int) (bool, error) {
+	n, err := tx.count(`DELETE FROM batches WHERE document_id = $1 AND first_chunk = $2`, tx.ID, first)
+	return n > 0, err
+}
+
+// Batch returns a document's chunks from number first up to end, or none if that batch is closed.
+func (s *Store) Batch(ctx context.Context, id string, first, end int) ([]Chunk, error) {
+	return collect(s.read(ctx).rows(`SELECT id, content FROM chunks
+		WHERE document_id = $1 AND position >= $2 AND position < $3
+		AND EXISTS (SELECT 1 FROM batches WHERE document_id = $1 AND first_chunk = $2)
+		ORDER BY position`, id, first, end), chunkFields)
+}
+
+// Passages returns those of the chunks that still exist, by their ids.
+func (s *Store) Passages(ctx context.Context, chunks []int64) (map[int64]document.Passage, error) {
+	type row struct {
+		chunk int64
+		document.Passage
+	}
+	rows, err := collect(s.read(ctx).rows(`SELECT c.id, d.id, d.collection_id, c.content, c.position,
+		d.filename, d.type, c.page FROM chunks c JOIN documents d ON d.id = c.document_id
+		WHERE c.id IN (`+inList(chunks)+`)`),
+		func(r *row) []any {
+			return []any{&r.chunk, &r.DocumentID, &r.CollectionID, &r.Content, &r.Index,
+				&r.Metadata.Filename, &r.Metadata.Type, &r.Metadata.Page}
+		})
+	passages := make(map[int64]document.Passage, len(rows))
+	for _, r := range rows {
+		r.ID = r.DocumentID + "-" + strconv.Itoa(r.Index)
+		passages[r.chunk] = r.Passage
+	}
+	return passages, err
+}
+
+// Index returns the means to find chunks. Pass its errors through [Store.Explain].
+func (s *Store) Index() Index { return s.backend }
+
+// Explain turns an outage or a full disk into a refusal, and returns other errors as they are.
+func (s *Store) Explain(err error) error { return s.backend.Explain(err) }

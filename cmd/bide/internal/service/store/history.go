@@ -1,0 +1,54 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+)
+
+// AddTiming records how long a document took.
+func (tx *Tx) AddTiming(t document.Timing) error {
+	return tx.exec(`INSERT INTO timings VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+		t.FinishedAt, t.Type, t.Size, t.Pages, t.Chunks, t.Total, t.Extracting, t.Embedding, t.ETAError)
+}
+
+// Timings returns the latest timings, newest first.
+func (s *Store) Timings(ctx context.Context, limit int) ([]document.Timing, error) {
+	return collect(s.read(ctx).rows(`SELECT finished_at, type, size, pages, chunks, total, extracting,
+		embedding, eta_error FROM timings ORDER BY finished_at DESC LIMIT $1`, limit),
+		func(t *document.Timing) []any {
+			return []any{asTime(&t.FinishedAt), &t.Type, &t.Size, &t.Pages, &t.Chunks, asDuration(&t.Total),
+				asDuration(&t.Extracting), asDuration(&t.Embedding), &t.ETAError}
+		})
+}
+
+// LastFinished returns when a document was last processed, or a time long ago.
+func (s *Store) LastFinished(ctx context.Context) (t time.Time, err error) {
+	err = s.read(ctx).rows(`SELECT max(finished_at) FROM timings`).scan(asTime(&t))
+	return t, err
+}
+
+// PruneTimings drops all but the latest timings.
+func (s *Store) PruneTimings(ctx context.Context, keep int) error {
+	return s.write(ctx).exec(`DELETE FROM timings WHERE finished_at <
+		(SELECT finished_at FROM timings ORDER BY finished_at DESC LIMIT 1 OFFSET $1)`, keep-1)
+}
+
+// Counts are numbers of documents.
+type Counts struct {
+	Queued, Processing, Processed, Failed int
+
+	PeakUnfinished int // the most that were ever queued or processing at once
+}
+
+// Counts counts the documents. Those in line for the embedder are among the queued.
+func (s *Store) Counts(ctx context.Context) (c Counts, err error) {
+	err = s.read(ctx).rows(`SELECT
+		(SELECT count(*) FROM documents WHERE `+unfinished+` AND in_line),
+		(SELECT count(*) FROM documents WHERE `+unfinished+` AND NOT in_line),
+		(SELECT count(*) FROM documents WHERE status = 'processed'),
+		(SELECT count(*) FROM documents WHERE status = 'failed'),
+		peak_unfinished FROM store`).scan(&c.Queued, &c.Processing, &c.Processed, &c.Failed, &c.PeakUnfinished)
+	return c, err
+}

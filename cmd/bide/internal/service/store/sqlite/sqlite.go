@@ -1,0 +1,133 @@
+// Package sqlite is the store's backend for one process: a database file in a locked folder.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/bide/bide/cmd/bide/internal/service/store"
+)
+
+// Filename is the database's name in its folder.
+const Filename = "bide.db"
+
+const (
+	readOptions = "mode=ro&_pragma=busy_timeout(10000)"
+	// Commits do not wait for the disk; see [backend.Sync].
+	writeOptions = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)" +
+		"&_pragma=journal_size_limit(67108864)&_pragma=foreign_keys(1)&_txlock=immediate"
+)
+
+//go:embed schema.sql
+var schema string
+
+type backend struct {
+	path    string
+	lock    *flock.Flock
+	reader  *sql.DB
+	writer  *sql.DB // one connection, so that writers queue here and never meet SQLITE_BUSY
+	vectors vectorCache
+}
+
+// Open opens or creates the database in dir, and keeps other processes out of dir until it is closed.
+func Open(ctx context.Context, dir string) (_ store.Backend, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the data folder: %w", err)
+	}
+	b := &backend{path: filepath.Join(dir, Filename), lock: flock.New(filepath.Join(dir, "lock"))}
+	if locked, err := b.lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the data folder: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data folder %s is in use by another bide server: stop that one, "+
+			"choose another --data folder, or share a PostgreSQL database with --database-url", dir)
+	}
+	b.reader, b.writer = pool(b.path, readOptions, 2*runtime.GOMAXPROCS(0)+2), pool(b.path, writeOptions, 1)
+	defer func() {
+		if err != nil {
+			b.Close()
+			err = fmt.Errorf("opening %s: %w", b.path, b.Explain(err))
+		}
+	}()
+	if _, err := os.Stat(b.path); !errors.Is(err, fs.ErrNotExist) {
+		if err := checkFormat(ctx, b.reader); err != nil {
+			return nil, err
+		}
+	}
+	return b, store.Migrate(ctx, b, goose.DialectSQLite3, schema)
+}
+
+func pool(path, options string, size int) *sql.DB {
+	abs, _ := filepath.Abs(path) // fails only without a working folder, and then so does opening
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: options}
+	plain, _ := sqlite.NewConnector(name.String()) // fails only for bad options
+	db := sql.OpenDB(connector{plain})
+	db.SetMaxOpenConns(size)
+	db.SetMaxIdleConns(size)
+	return db
+}
+
+func checkFormat(ctx context.Context, db *sql.DB) error {
+	var versioned bool
+	err := db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = $1`, goose.DefaultTablename).
+		Scan(&versioned)
+	if err != nil || !versioned {
+		return err
+	}
+	return store.CheckFormat(ctx, db)
+}
+
+func (b *backend) Reader() *sql.DB                     { return b.reader }
+func (b *backend) Writer() *sql.DB                     { return b.writer }
+func (b *backend) Driver() riverdriver.Driver[*sql.Tx] { return riversqlite.New(b.writer) }
+func (b *backend) ForUpdate() string                   { return "" }
+
+func (b *backend) Ago(d time.Duration) string {
+	return fmt.Sprintf("datetime('now', 'subsec', '%+f seconds')", -d.Seconds())
+}
+
+func (b *backend) Explain(err error) error {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		// With no room to grow the shared-memory file, SQLite reports an I/O error instead.
+		if e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE {
+			return store.DiskFull(err)
+		}
+	}
+	return store.ExplainDisk(err)
+}
+
+// Sync flushes the write-ahead log, as synchronous=FULL would at each commit. Done here, it is paid
+// only where a client is promised something, and other writers go on meanwhile. SQLite keeps no
+// lock on this file, so closing it takes none away.
+func (b *backend) Sync() error {
+	log, err := os.OpenFile(b.path+"-wal", os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Sync(), log.Close())
+}
+
+// There are no other replicas to talk to.
+func (b *backend) Broadcast(context.Context, *sql.Tx, store.Change) error { return nil }
+func (b *backend) Listen(context.Context, func(store.Change))             {}
+
+func (b *backend) Close() error {
+	// The writer goes last, so that it folds the log into the database.
+	return errors.Join(b.reader.Close(), b.writer.Close(), b.lock.Unlock())
+}

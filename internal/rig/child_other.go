@@ -1,7 +1,0 @@
-//go:build !linux
-
-package rig
-
-import "syscall"
-
-var dieWithUs *syscall.SysProcAttr // only Linux offers that
