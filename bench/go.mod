@@ -6,6 +6,7 @@ require (
 	github.com/Azure/azure-sdk-for-go/sdk/azcore v1.24.0
 	github.com/cenkalti/backoff/v5 v5.0.3
 	github.com/bide/bide v0.0.0
+	github.com/bide/bide/cmd/bide v0.0.0-00010101000000-000000000000
 	golang.org/x/sync v0.25.0
 	k8s.io/apimachinery v0.37.2
 )
