@@ -97,7 +97,7 @@ func (f *Feed[T]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		serveError(w, r, err)
 	case f.Shared > 0:
-		visitOf(r).noHint() // a cache would hand one client's slot to all
+		pacedRequestOf(r).noHint() // a cache would hand one client's slot to all
 		if !page.more {
 			setHint(w.Header(), f.Shared)
 		}

@@ -23,17 +23,17 @@ func (c *cache[S]) await(
 		return true, err
 	}
 
-	v := visitOf(r)
-	want = min(want, v.maxHold())
+	pr := pacedRequestOf(r)
+	want = min(want, pr.maxHold())
 	if news || want == 0 {
 		w.Header().Set("Preference-Applied", formatWait(want))
 		return true, nil
 	}
-	limit, drained, ok := v.hold(want)
+	limit, drained, ok := pr.hold(want)
 	if !ok {
 		return true, nil
 	}
-	defer v.resume()
+	defer pr.resume()
 	extendWriteTimeout(w, r, limit)
 	timer := time.NewTimer(limit)
 	defer timer.Stop()
@@ -52,11 +52,11 @@ func (c *cache[S]) await(
 	return true, err
 }
 
-func (v *visit) maxHold() time.Duration {
-	if v == nil {
+func (pr *pacedRequest) maxHold() time.Duration {
+	if pr == nil {
 		return defaultMaxHold
 	}
-	return cmp.Or(v.pacer.MaxHold, defaultMaxHold)
+	return cmp.Or(pr.pacer.MaxHold, defaultMaxHold)
 }
 
 // extendWriteTimeout keeps the server's WriteTimeout from cutting a hold short.

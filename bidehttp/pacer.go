@@ -84,14 +84,14 @@ func (p *Pacer) Wrap(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		v := p.admit(w, r)
-		defer v.end()
-		if v.shed {
-			overloaded.ServeHTTP(v, &v.request)
+		pr := p.admit(w, r)
+		defer pr.end()
+		if pr.shed {
+			overloaded.ServeHTTP(pr, &pr.request)
 		} else {
-			next.ServeHTTP(v, &v.request)
+			next.ServeHTTP(pr, &pr.request)
 		}
-		v.answer(http.StatusOK)
+		pr.answer(http.StatusOK)
 	})
 }
 

@@ -32,13 +32,13 @@ func (p *reply) size() int { return len(p.body) }
 // client that waits to be woken has no use for a pace: it may return as soon as there is room.
 func (p *reply) serve(w http.ResponseWriter, r *http.Request, status int, waits bool, pace time.Duration) {
 	h := w.Header()
-	switch v := visitOf(r); {
+	switch pr := pacedRequestOf(r); {
 	case p.done:
-		v.noHint()
+		pr.noHint()
 	case waits:
-		v.hint(h, 0)
+		pr.hint(h, 0)
 	default:
-		v.hint(h, pace)
+		pr.hint(h, pace)
 	}
 	// With no-cache, a cache asks us every time, so it need not be told that Prefer matters.
 	h["Cache-Control"] = []string{"private, no-cache"}
