@@ -1,7 +1,6 @@
 package bidehttp
 
 import (
-	"cmp"
 	"net/http"
 	"time"
 )
@@ -50,13 +49,6 @@ func (c *cache[S]) await(
 	}
 	w.Header().Set("Preference-Applied", formatWait(limit))
 	return true, err
-}
-
-func (pr *pacedRequest) maxHold() time.Duration {
-	if pr == nil {
-		return defaultMaxHold
-	}
-	return cmp.Or(pr.pacer.MaxHold, defaultMaxHold)
 }
 
 // extendWriteTimeout keeps the server's WriteTimeout from cutting a hold short.
