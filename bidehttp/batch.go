@@ -2,15 +2,11 @@ package bidehttp
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
-
-	"github.com/bide/bide"
 )
 
 // maxBatch keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow.
@@ -22,27 +18,6 @@ var missingStatuses = []int{http.StatusForbidden, http.StatusNotFound, http.Stat
 type batchBody[T any] struct {
 	Items   map[string]T `json:"items"`
 	Missing []string     `json:"missing"`
-}
-
-// NewBatch returns a group that follows any number of jobs with one request at a time. e is where
-// the server has [Jobs.ServeBatch], and done reports whether a job has ended, well or badly.
-func NewBatch[T any](e Endpoint, done func(T) bool, p bide.Policy) *bide.Group[string, T] {
-	return bide.NewBatch(func(ids []string) bide.Source[map[string]bide.Reading[T]] {
-		get := Get[batchBody[T]](e.with("ids", strings.Join(ids, ",")), nil)
-		return func(ctx context.Context, q bide.Query) (bide.Reading[map[string]bide.Reading[T]], error) {
-			r, err := get(ctx, q)
-			if err == nil && !r.Unchanged && r.Value.Items == nil {
-				err = bide.Permanent(errors.New(`the reply is no batch: it has no "items"`))
-			}
-			jobs := make(map[string]bide.Reading[T], len(r.Value.Items))
-			for id, job := range r.Value.Items {
-				jobs[id] = bide.Reading[T]{Value: job, Done: done(job)}
-			}
-			return bide.Reading[map[string]bide.Reading[T]]{
-				Value: jobs, Version: r.Version, Unchanged: r.Unchanged, Held: r.Held, After: r.After,
-			}, err
-		}
-	}, maxBatch, p)
 }
 
 // ServeBatch answers for up to 200 jobs at once, named by the query ?ids=a,b,c. A request that

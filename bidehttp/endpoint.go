@@ -132,29 +132,3 @@ func (e Endpoint) send(req *http.Request) (*http.Response, []byte, error) {
 	}
 	return res, body, err
 }
-
-// CheckResponse is for writing a source of your own. It returns nil for a 2xx or a 304. Otherwise it
-// reads the body, and returns a *[Problem] wrapped so that a loop does the right thing:
-//
-//   - 408, 425, 429 and 5xx are passing errors;
-//   - 429 and 503 with a hint, and 403 with Retry-After, are refusals, as from [bide.RetryAfter];
-//   - 422 is [bide.ErrJobFailed];
-//   - any other is [bide.Permanent].
-func CheckResponse(res *http.Response) error {
-	if res.StatusCode/100 == 2 || res.StatusCode == http.StatusNotModified {
-		return nil
-	}
-	body, _ := io.ReadAll(io.LimitReader(res.Body, maxBody)) // the status stands without it
-	switch p := readProblem(res, body); {
-	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable,
-		// This is how some servers spell 429.
-		p.Status == http.StatusForbidden && p.RetryAfter > 0 && res.Header.Get("Retry-After") != "":
-		return bide.RetryAfter(p, p.RetryAfter)
-	case p.Status == http.StatusRequestTimeout, p.Status == http.StatusTooEarly, p.Status >= 500:
-		return p
-	case p.Status == http.StatusUnprocessableEntity:
-		return fmt.Errorf("%w: %w", bide.ErrJobFailed, p)
-	default:
-		return bide.Permanent(p)
-	}
-}

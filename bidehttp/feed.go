@@ -2,13 +2,10 @@ package bidehttp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
-
-	"github.com/bide/bide"
 )
 
 // A Page is the part of a feed that follows some cursor.
@@ -30,25 +27,6 @@ func (p Page[T]) Merge(next Page[T]) Page[T] {
 var ErrCursorGone error = &Problem{
 	Status: http.StatusGone, Code: "cursor_gone",
 	Detail: "The feed cannot go on from this cursor. Take a new one, then load the list again.",
-}
-
-// Follow returns a source of a feed's pages, for [bide.Watch]. The first page has no items: it marks
-// the present, so load the list after it has come, and nothing can fall between. To resume instead,
-// pass the last page's Cursor to [bide.Source.Since]. In a [bide.Group], a watcher that joins late
-// begins with the latest page, so its list may have those items already.
-func Follow[T any](e Endpoint) bide.Source[Page[T]] {
-	return func(ctx context.Context, q bide.Query) (bide.Reading[Page[T]], error) {
-		from := e
-		if q.Version != "" {
-			from = e.with("after", q.Version)
-		}
-		r, err := Get[Page[T]](from, nil)(ctx, bide.Query{Hold: q.Hold})
-		if err == nil && !r.Unchanged && r.Value.Cursor == "" {
-			return r, bide.Permanent(errors.New(`the reply is no feed: it has no "cursor"`))
-		}
-		r.Version, r.Held = r.Value.Cursor, r.Held || r.Value.More
-		return r, err
-	}
 }
 
 // A Feed serves new items to any number of readers, each item once and in order. A request that

@@ -83,25 +83,3 @@ func serveError(w http.ResponseWriter, r *http.Request, err error) {
 	}
 	p.ServeHTTP(w, r)
 }
-
-// readProblem makes what it can of any server's error reply.
-func readProblem(res *http.Response, body []byte) *Problem {
-	var members struct {
-		Code, Detail, Message, Title string
-		Error                        any
-	}
-	_ = json.Unmarshal(body, &members) // members of the wrong type stay empty
-	message, _ := members.Error.(string)
-	if nested, ok := members.Error.(map[string]any); ok {
-		message, _ = nested["message"].(string)
-		code, _ := nested["code"].(string)
-		members.Code = cmp.Or(members.Code, code)
-	}
-	detail := cmp.Or(members.Detail, members.Message, message, members.Title)
-	if text := strings.TrimSpace(string(body)); detail == "" && !strings.HasPrefix(text, "<") {
-		detail = fmt.Sprintf("%.300s", text) // a proxy's page of HTML would say no more than its status
-	}
-	return &Problem{
-		Status: res.StatusCode, Code: members.Code, Detail: detail, RetryAfter: readHint(res.Header), Body: body,
-	}
-}
