@@ -30,7 +30,7 @@ func goList(t *testing.T, template string, args ...string) map[string][]string {
 }
 
 func TestTheLibraryNeedsOnlyTheStandardLibrary(t *testing.T) {
-	library := []string{module, module + "/bidehttp", module + "/internal/pacing"}
+	library := []string{module, module + "/bidehttp", module + "/internal/pacing", module + "/internal/jobstate"}
 	for path, standard := range goList(t, "{{.Standard}}", "-deps", ".", "./bidehttp") {
 		if standard[0] != "true" && !slices.Contains(library, path) {
 			t.Errorf("the library imports %s", path)
@@ -53,7 +53,7 @@ var layers = [][]string{
 	{service + "extract", service + "chunk", service + "embed", service + "store"},
 	{service + "document", service + "openai", "internal/testkit"},
 	{"bidehttp"},
-	{"", "internal/pacing"},
+	{"", "internal/pacing", "internal/jobstate"},
 }
 
 func TestImportsPointOneWay(t *testing.T) {

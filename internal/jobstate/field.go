@@ -1,0 +1,122 @@
+package jobstate
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	maxDepth     = 5  // of the search for a state in an unusual place
+	maxWordBytes = 80 // longer text is a message or a result
+	maxSpaces    = 2  // and so is text with more spaces than "waiting for resource"
+)
+
+// A field is a JSON value and its place in the body.
+type field struct {
+	path  string
+	name  string // its key in lower case, without punctuation or fillers
+	value any
+}
+
+// parse returns the body as a field. What is not JSON is a string.
+func parse(body []byte) field {
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	root := field{path: "."}
+	if json.Unmarshal(body, &root.value) != nil {
+		root.value = string(body)
+	}
+	return root
+}
+
+func (f field) member(key string) field {
+	object, _ := f.value.(map[string]any)
+	return field{strings.TrimSuffix(f.path, ".") + "." + key, strings.Join(split(key), ""), object[key]}
+}
+
+// members returns an object's fields in the order of their keys.
+func (f field) members() (members []field) {
+	object, _ := f.value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		members = append(members, f.member(key))
+	}
+	return members
+}
+
+// descendants yields all that lies within f, down to a depth.
+func (f field) descendants(depth int) iter.Seq[field] {
+	return func(yield func(field) bool) {
+		children := f.members()
+		items, _ := f.value.([]any)
+		for i, item := range items {
+			children = append(children, field{path: fmt.Sprintf("%s[%d]", f.path, i), value: item})
+		}
+		for _, child := range children {
+			if depth == 0 || !yield(child) {
+				return
+			}
+			for descendant := range child.descendants(depth - 1) {
+				if !yield(descendant) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (f field) text() string {
+	if text, ok := f.value.(string); ok || f.path == "" {
+		return text
+	}
+	text, _ := json.Marshal(f.value) // it came from JSON
+	return string(text)
+}
+
+func (f field) isWord() bool {
+	text, _ := f.value.(string)
+	return len(text) <= maxWordBytes && strings.Count(text, " ") <= maxSpaces && wordPart.MatchString(text)
+}
+
+// isEmpty reports whether an error field holds no error. A fraction is a margin of error.
+func isEmpty(value any) bool {
+	switch v := value.(type) {
+	case map[string]any:
+		return isEmpty(slices.Collect(maps.Values(v)))
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return !isEmpty(item) })
+	case float64:
+		return math.Abs(v) < 1
+	default:
+		return v == nil || v == "" || v == false
+	}
+}
+
+// progressOf returns the first percentage in an object or what it wraps, from 0 to 1, or else -1.
+func progressOf(object field) float64 {
+	fields := object.members()
+	for _, f := range fields {
+		if !percentNames.has(f.name) {
+			continue
+		}
+		switch n, err := strconv.ParseFloat(strings.TrimSuffix(f.text(), "%"), 64); {
+		case err == nil && f.name == "progress" && 0 < n && n < 1:
+			return n // more likely a share than under one percent
+		case err == nil && 0 <= n && n <= 100:
+			return n / 100
+		}
+	}
+	for _, f := range fields {
+		if wrappers.has(f.name) || f.name == "progress" || len(fields) == 1 {
+			if progress := progressOf(f); progress >= 0 {
+				return progress
+			}
+		}
+	}
+	return -1
+}

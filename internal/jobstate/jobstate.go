@@ -1,0 +1,247 @@
+// Package jobstate tells from a reply whether a job is running, has succeeded or has failed.
+//
+// It goes by the shapes and words that job APIs have in common. A false success is the worst
+// outcome, so where a reply can be read in two ways it says Unknown. client/src/jobstate.ts is the
+// same rule, and testdata/jobs.json holds the cases of both.
+package jobstate
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// A Reply is a 2xx reply, and what came before it.
+type Reply struct {
+	Status      int
+	Body        []byte
+	First       bool // it is the first reply of this wait
+	SawAccepted bool // this URL has itself answered 202
+}
+
+// An Outcome is what has become of a job.
+type Outcome string
+
+// The outcomes.
+const (
+	Running   Outcome = "running"
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Unknown   Outcome = "unknown" // the reply has a state that only its reader can judge
+)
+
+// A Verdict is an outcome, and the reason for it.
+type Verdict struct {
+	Outcome  Outcome
+	Field    string  // what decided, such as ".data.status"; "." is the whole body, and "" the HTTP status
+	Word     string  // that field's value: a string as it is, anything else as JSON
+	Progress float64 // from 0 to 1; negative if the reply has no percentage
+}
+
+// Reason says what decided, as in `.status is "failed"`.
+func (v Verdict) Reason() string {
+	switch v.Field {
+	case "":
+		return "the reply names no state"
+	case ".":
+		return fmt.Sprintf("the reply is %.80q", v.Word)
+	default:
+		return fmt.Sprintf("%.80s is %.200q", v.Field, v.Word)
+	}
+}
+
+// Judge reads a reply.
+func Judge(r Reply) Verdict {
+	body := parse(r.Body)
+	progress := progressOf(body)
+	s := cmp.Or(findState(body, maxWrappers), findTraces(body, progress), &state{})
+
+	outcome := Unknown
+	switch s.class {
+	case failure:
+		outcome = Failed
+	case running:
+		outcome = Running
+	case none, acknowledged, success, over:
+		outcome = Succeeded
+	case ready:
+		if !r.First {
+			outcome = Succeeded
+		}
+	}
+	switch {
+	case r.Status == http.StatusAccepted:
+		if s.class != failure && s.class != success && s.class != over {
+			outcome = Running
+		}
+	case r.SawAccepted && (outcome == Running || outcome == Unknown):
+		// This URL speaks by status code, so the body is the job's result.
+		outcome, s = Succeeded, &state{}
+	}
+	return Verdict{outcome, s.path, s.text(), progress}
+}
+
+// A state is a field that speaks of the job, and what it says.
+type state struct {
+	field
+	class class
+}
+
+// maxWrappers is how deep an envelope may put the job, as in .result.status.state.
+const maxWrappers = 2
+
+// findState returns the state of the job that an object describes or wraps, or nil.
+func findState(object field, depth int) *state {
+	fields := object.members()
+	own := ownState(object, fields)
+	if own == nil && isOperation(object) {
+		return &state{class: running}
+	}
+	if own == nil || own.class == acknowledged || own.class == unreadable {
+		for _, f := range fields {
+			if depth > 0 && (wrappers.has(f.name) || len(fields) == 1) {
+				if inner := findState(f, depth-1); inner != nil {
+					return inner
+				}
+			}
+		}
+	}
+	if own == nil || own.class == running || own.class == failure || own.class == unreadable {
+		return own
+	}
+	return cmp.Or(findFailure(object), findOutcome(fields, own), findDoubt(object, own), own)
+}
+
+// ownState weighs an object's state word against its flag, such as "done": true.
+func ownState(object field, fields []field) *state {
+	var word, flag *state
+	for _, f := range fields {
+		if set, ok := f.value.(bool); ok && (doneFlags.has(f.name) || busyFlags.has(f.name)) {
+			flag = worse(flag, &state{f, classOfFlag(f.name, set)})
+		}
+	}
+	for _, names := range []func(field) bool{
+		func(f field) bool { return stateNames.has(f.name) },
+		func(f field) bool { return f.isWord() && endsLikeState(f.name) },
+		func(f field) bool { return f.isWord() && f.name == "name" && stateNames.has(object.name) },
+	} {
+		if word != nil && word.class != unreadable {
+			break
+		}
+		for _, f := range fields {
+			if names(f) {
+				word = worse(word, &state{f, classOfState(f)})
+			}
+		}
+	}
+	switch {
+	case word == nil || flag == nil:
+		return cmp.Or(word, flag)
+	case flag.class == over && (word.class == running || word.class == unreadable):
+		return &state{word.field, ended}
+	case flag.class == ended && word.class != acknowledged:
+		return word
+	default:
+		return worse(word, flag)
+	}
+}
+
+func worse(a, b *state) *state {
+	if a == nil || b.class > a.class {
+		return b
+	}
+	return a
+}
+
+// isOperation recognizes a long-running operation, which leaves out "done" while it is false.
+func isOperation(object field) bool {
+	name, _ := object.member("name").value.(string)
+	return strings.Contains(name, "operations/") || object.member("metadata").member("@type").value != nil
+}
+
+// findFailure looks for an error beside a state that says no more than that the job has ended.
+func findFailure(object field) *state {
+	for _, f := range append(object.members(), object.member("response").member("failures")) {
+		_, isCount := f.value.(float64)
+		switch {
+		case errorNames.has(f.name) && !isEmpty(f.value),
+			failureWords.has(f.name) && f.value == true,
+			successWords.has(f.name) && f.value == false,
+			exitCodeNames.has(f.name) && isCount && f.value != 0.0:
+			return &state{f, failure}
+		}
+	}
+	return nil
+}
+
+// findOutcome looks for a second field that says how the job ended.
+func findOutcome(fields []field, own *state) (outcome *state) {
+	if own.class != over && own.class != ended {
+		return nil
+	}
+	for _, f := range fields {
+		certain := outcomeNames.has(f.name) // a "result" may as well be the job's own data
+		if !certain && !resultNames.has(f.name) {
+			continue
+		}
+		if name := f.member("name"); name.value != nil {
+			f = name
+		}
+		text, _ := f.value.(string)
+		oneWord := text != "" && !strings.ContainsAny(text, " ./")
+		switch c := classOfWord(text); {
+		case c == success || c == over || f.value == 0.0 && exitCodeNames.has(f.name):
+			outcome = worse(outcome, &state{f, success})
+		case oneWord && (certain || c == failure || c == ended), certain && text != "" && own.class == ended:
+			outcome = &state{f, failure}
+		}
+	}
+	return outcome
+}
+
+// findDoubt looks deeper when an envelope or a flag is all that speaks of success.
+func findDoubt(object field, own *state) *state {
+	if _, isFlag := own.value.(bool); !isFlag && own.class != acknowledged {
+		return nil
+	}
+	for f := range object.descendants(maxDepth) {
+		if f.isWord() && endsLikeState(f.name) &&
+			(classOfWord(f.text()) == failure || own.class == acknowledged && isBusy(f.text())) {
+			return &state{f, unreadable}
+		}
+	}
+	return nil
+}
+
+// stateInText matches a state in XML, in plain text, or in JSON that does not parse.
+var stateInText = regexp.MustCompile(`(?is)</[\w:]*(status|state|phase)>|^(\{.*"|\W*)(status|state)\b`)
+
+// findTraces looks for signs of a job in a body that has no state where states are kept.
+func findTraces(body field, progress float64) *state {
+	if text, ok := body.value.(string); ok {
+		switch {
+		case stateInText.MatchString(text):
+			return &state{body, unreadable}
+		case body.isWord() && classOfWord(text) == failure:
+			return &state{body, failure}
+		case body.isWord() && isBusy(text):
+			return &state{body, running}
+		}
+	}
+	if failed := findFailure(body); failed != nil {
+		return failed
+	}
+	if 0 <= progress && progress < 1 {
+		return &state{class: running}
+	}
+	for f := range body.descendants(maxDepth) {
+		_, isText := f.value.(string)
+		if stateNames.has(f.name) || doneFlags.has(f.name) || busyFlags.has(f.name) ||
+			endsLikeState(f.name) && (f.isWord() || !isText) || endTimeNames.has(f.name) && f.value == nil {
+			return &state{f, unreadable}
+		}
+	}
+	return nil
+}
