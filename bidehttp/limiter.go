@@ -21,11 +21,12 @@ import (
 // The zero Limiter allows everything. A Limiter is safe for concurrent use. Set its fields before the
 // first call.
 type Limiter struct {
-	// Rate is the requests a second that one client may keep up. Zero means no limit.
+	// Rate is the requests a second that one client may keep up. The default is no limit.
 	Rate float64
 
 	// Burst is how many requests a client that has been quiet may make at once. The default is two
-	// seconds' worth of Rate, and at least one.
+	// seconds' worth of Rate, and at least one. If it is negative there is no burst, which is the same
+	// as 1.
 	Burst int
 
 	// Key names the client. The default is the peer's address, or its /64 network for IPv6. Behind a
@@ -46,11 +47,24 @@ type Limiter struct {
 	recent, older map[uint64]time.Duration
 }
 
-const limiterGeneration = 1 << 16
+const (
+	// limiterGeneration is the most clients in one of the two maps, which then takes about 2 MB.
+	limiterGeneration = 1 << 16
+
+	defaultBurstSeconds = 2
+)
+
+// Validate reports a setting that is unlikely to be what was meant. A Limiter works without it.
+func (l *Limiter) Validate() error {
+	if l.Burst > 0 && l.Rate == 0 {
+		return fmt.Errorf("bidehttp: Limiter.Burst is %d, and limits nothing unless Rate is above zero", l.Burst)
+	}
+	return validateRate("Limiter.Rate", l.Rate)
+}
 
 // Wrap returns next, limited. Handlers wrapped by one Limiter share each client's allowance.
 func (l *Limiter) Wrap(next http.Handler) http.Handler {
-	if l.Rate <= 0 {
+	if limited := l.Rate > 0 && !math.IsInf(l.Rate, 1); !limited {
 		return next
 	}
 	l.once.Do(l.init)
@@ -78,7 +92,7 @@ func (l *Limiter) Wrap(next http.Handler) http.Handler {
 }
 
 func (l *Limiter) init() {
-	burst := cmp.Or(float64(max(l.Burst, 0)), math.Ceil(2*l.Rate))
+	burst := max(cmp.Or(float64(l.Burst), math.Ceil(defaultBurstSeconds*l.Rate)), 1)
 	const year = float64(365 * 24 * time.Hour) // so that absurd settings cannot overflow
 	l.gap = time.Duration(min(float64(time.Second)/l.Rate, year))
 	l.slack = time.Duration(min((burst-1)*float64(l.gap), year))

@@ -55,6 +55,7 @@ func TestLimiterSettings(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for l, want := range map[*Limiter]int{
 			{}: 100, {Rate: 0.1}: 1, {Rate: 1e-30}: 1, {Rate: 1, Burst: 5}: 5, {Rate: 1, Burst: math.MaxInt}: 100,
+			{Rate: -1}: 100, {Rate: math.NaN()}: 100, {Rate: math.Inf(1)}: 100, {Rate: 5, Burst: -1}: 1,
 		} {
 			if got := allowedOf(l, 100, "192.0.2.1:1"); got != want {
 				t.Errorf("rate %v, burst %d: %d were allowed, want %d", l.Rate, l.Burst, got, want)

@@ -6,11 +6,19 @@ import (
 	"time"
 )
 
-// costly is the handlers' running cost from which they may be what the processor is busy with.
-const costly = 200 * time.Microsecond
+const (
+	// costly is the handlers' running cost from which they may be what the processor is busy with. It is
+	// about ten times what net/http spends on a request. See the "cpu" trial of bench/crowd.
+	costly = 200 * time.Microsecond
 
-func (p *Pacer) admit(w http.ResponseWriter, r *http.Request) *pacedRequest {
-	pr := &pacedRequest{ResponseWriter: w, pacer: p}
+	// The running cost is a mean over about costSamples requests. Each counts for maxCost at most, so
+	// that one slow request among quick ones does not lift it past costly.
+	costSamples = 16
+	maxCost     = time.Millisecond
+)
+
+func (p *Pacer) admit(w http.ResponseWriter, r *http.Request, outer *pacedRequest) *pacedRequest {
+	pr := &pacedRequest{ResponseWriter: w, pacer: p, outer: outer}
 	pr.context = pacedContext{r.Context(), pr}
 	pr.request = *r.WithContext(&pr.context)
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -35,15 +43,19 @@ func (p *Pacer) admit(w http.ResponseWriter, r *http.Request) *pacedRequest {
 
 // leave gives up the request's place among those being served, if it still has one.
 func (pr *pacedRequest) leave(answered bool) {
+	pr.pacer.mu.Lock()
+	defer pr.pacer.mu.Unlock()
+	pr.leaveLocked(answered)
+}
+
+func (pr *pacedRequest) leaveLocked(answered bool) {
 	if !pr.serving {
 		return
 	}
 	pr.serving = false
 	answered = answered && pr.context.Err() == nil
 	p := pr.pacer
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	now := p.now()
 	p.control.Done(now, pr.ticket, answered)
-	p.cost += (min(now-pr.started, time.Millisecond) - p.cost) / 16
+	p.cost += (min(now-pr.started, maxCost) - p.cost) / costSamples
 }

@@ -8,32 +8,54 @@ import (
 // anyPace asks for the Pacer's Interval.
 const anyPace time.Duration = -1
 
-// hint books a return slot no sooner than pace from now, and writes it to h.
+// hint books a return slot with every Pacer on the way, no sooner than pace from now, and writes it to h.
 func (pr *pacedRequest) hint(h http.Header, pace time.Duration) {
-	if pr == nil {
+	wait := pace
+	if pr == nil && pace == anyPace {
+		wait = defaultInterval
+	}
+	for ; pr != nil; pr = pr.outer {
+		p := pr.pacer
 		if pace == anyPace {
-			pace = defaultInterval
+			wait = max(wait, p.interval())
 		}
-		setHint(h, pace)
-		return
+		p.mu.Lock()
+		wait = pr.book(wait)
+		p.mu.Unlock()
 	}
-	p := pr.pacer
-	if pace == anyPace {
-		pace = p.interval()
-	}
-	p.mu.Lock()
-	if pr.spread {
-		pace = max(pace, p.control.Spread())
-	}
-	pr.given = p.control.Book(p.now(), pace)
-	p.mu.Unlock()
-	pr.hinted = true
-	setHint(h, pr.given)
+	setHint(h, wait)
 }
 
 // noHint leaves the reply as the handler wrote it: it is final, or has a hint that must not change.
 func (pr *pacedRequest) noHint() {
-	if pr != nil {
+	for ; pr != nil; pr = pr.outer {
+		pr.pacer.mu.Lock()
 		pr.hinted = true
+		pr.pacer.mu.Unlock()
 	}
+}
+
+// defaultHint gives a hint to a reply for which no handler of this package has settled one. The caller
+// holds the Pacer's lock.
+func (pr *pacedRequest) defaultHint(h http.Header, status int) {
+	switch status {
+	case http.StatusOK, http.StatusAccepted, http.StatusNotModified:
+		setHint(h, pr.book(max(pr.pacer.interval(), readHint(h))))
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		// A hint turns a failure into a refusal, which clients wait out for ever. Only the one that
+		// sent the status can say which it is.
+		if own := readHint(h); own > 0 || pr.shed {
+			setHint(h, pr.book(max(pr.pacer.interval(), own)))
+		}
+	}
+}
+
+// book settles the hint. The caller holds the Pacer's lock.
+func (pr *pacedRequest) book(pace time.Duration) time.Duration {
+	p := pr.pacer
+	if pr.spread {
+		pace = max(pace, p.control.Spread())
+	}
+	pr.hinted, pr.given = true, p.control.Book(p.now(), pace)
+	return pr.given
 }

@@ -16,16 +16,20 @@ type pacedRequest struct {
 	pacer   *Pacer
 	request http.Request // this and its context are held by value, so that all is one allocation
 	context pacedContext
-	ticket  pacing.Ticket
-
+	outer   *pacedRequest // the same request in the next Pacer out, if Pacers are nested
+	arrived time.Duration
 	shed    bool
-	serving bool // the ticket has not been handed back
-	hinted  bool // the hint is settled
-	spread  bool // a hold was refused or drained
 	status  int
-	given   time.Duration // the hint
 
-	arrived, started, heldAt, heldFor time.Duration
+	// The Pacer's lock guards the rest, since http.TimeoutHandler can answer while the handler goes on.
+	ticket      pacing.Ticket
+	serving     bool // the ticket has not been handed back
+	hinted      bool // the hint is settled
+	spread      bool // a hold was refused or drained
+	ignoreDrain func() bool
+
+	started, heldAt, heldFor time.Duration
+	given                    time.Duration // the hint
 }
 
 type pacedKey struct{}
@@ -47,29 +51,43 @@ func pacedRequestOf(r *http.Request) *pacedRequest {
 	return pr
 }
 
+// passesThrough reports whether the request is already inside p.
+func (pr *pacedRequest) passesThrough(p *Pacer) bool {
+	return pr != nil && (pr.pacer == p || pr.outer.passesThrough(p))
+}
+
 // answer runs before the reply's header is sent. Only its first call counts.
 func (pr *pacedRequest) answer(status int) {
 	if pr.status != 0 {
 		return
 	}
 	pr.status = status
-	pr.leave(status < http.StatusInternalServerError)
-	switch status {
-	case http.StatusOK, http.StatusAccepted, http.StatusNotModified,
-		http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		if h := pr.Header(); !pr.hinted {
-			pr.hint(h, max(pr.pacer.interval(), readHint(h)))
-		}
+	h := pr.Header()
+	pr.pacer.mu.Lock()
+	defer pr.pacer.mu.Unlock()
+	pr.leaveLocked(status < http.StatusInternalServerError)
+	if !pr.hinted {
+		pr.defaultHint(h, status)
 	}
 }
 
-// end runs when the handler has returned or panicked.
-func (pr *pacedRequest) end() {
+// end runs when the handler has returned or panicked. The original is the request that the Pacer got.
+func (pr *pacedRequest) end(original *http.Request) {
 	pr.answer(http.StatusInternalServerError) // counts only after a panic
-	if p := pr.pacer; p.Observe != nil {
-		p.Observe(Event{
-			Request: &pr.request, Status: pr.status, Shed: pr.shed,
-			Latency: p.now() - pr.arrived - pr.heldFor, Held: pr.heldFor, Hint: pr.given,
-		})
+	if observe := pr.pacer.Observe; observe != nil {
+		observe(pr.event())
+	}
+	// net/http removes the temporary files of its own request's form, and cannot see this copy's.
+	if form := pr.request.MultipartForm; form != nil && form != original.MultipartForm {
+		_ = form.RemoveAll() // nobody is left to tell
+	}
+}
+
+func (pr *pacedRequest) event() Event {
+	pr.pacer.mu.Lock()
+	defer pr.pacer.mu.Unlock()
+	return Event{
+		Request: &pr.request, Status: pr.status, Shed: pr.shed,
+		Latency: pr.pacer.now() - pr.arrived - pr.heldFor, Held: pr.heldFor, Hint: pr.given,
 	}
 }

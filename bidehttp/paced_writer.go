@@ -2,6 +2,7 @@ package bidehttp
 
 import (
 	"bufio"
+	"context"
 	"net"
 	"net/http"
 )
@@ -31,6 +32,13 @@ func (pr *pacedRequest) FlushError() error {
 func (pr *pacedRequest) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	pr.answer(http.StatusSwitchingProtocols)
 	return http.NewResponseController(pr.ResponseWriter).Hijack()
+}
+
+// CloseNotify is deprecated in net/http, but gin's streams panic without it.
+func (pr *pacedRequest) CloseNotify() <-chan bool {
+	gone := make(chan bool, 1)
+	context.AfterFunc(&pr.context, func() { gone <- true })
+	return gone
 }
 
 // Unwrap serves [http.ResponseController].

@@ -2,6 +2,8 @@ package bidehttp
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"sync"
@@ -14,6 +16,10 @@ const (
 	defaultInterval = 2 * time.Second
 	defaultMaxHold  = 25 * time.Second
 	defaultMaxHeld  = 20_000
+
+	// The bounds of Interval. Hints are in whole milliseconds, and clients obey none past a day.
+	minInterval = time.Millisecond
+	maxInterval = 24 * time.Hour
 )
 
 // A Pacer fits a crowd of pollers to the capacity of the handlers that it wraps.
@@ -31,16 +37,16 @@ type Pacer struct {
 	// Interval is how often clients should poll when there is room. The default is 2 s.
 	Interval time.Duration
 
-	// MaxRate caps the polls a second that are invited back, whatever the measured capacity. Zero
-	// means no cap.
+	// MaxRate caps the polls a second that are invited back, whatever the measured capacity. The
+	// default is no cap.
 	MaxRate float64
 
 	// MaxHold caps the time that a request is held. The default, 25 s, is under the idle limits of
-	// common proxies.
+	// common proxies. If it is negative, no request is held.
 	MaxHold time.Duration
 
 	// MaxHeld caps the requests held at once; further ones are answered at once, with a hint. The
-	// default is 20,000, which take about 500 MB.
+	// default is 20,000, which take about 500 MB. If it is negative, no request is held.
 	MaxHeld int
 
 	// Observe, if set, is called after each request, on that request's goroutine.
@@ -48,13 +54,13 @@ type Pacer struct {
 
 	once    sync.Once
 	epoch   time.Time
-	drained chan struct{}
+	drained context.Context // ended by drain
+	drain   context.CancelFunc
 
-	mu       sync.Mutex
-	control  *pacing.Controller
-	cost     time.Duration // a running mean of the handlers' own time, each capped at a millisecond
-	held     int
-	draining bool
+	mu      sync.Mutex
+	control *pacing.Controller
+	cost    time.Duration // a running mean of the handlers' own time
+	held    int
 }
 
 // An Event describes one request that passed through a [Pacer], or that a [Limiter] refused.
@@ -70,22 +76,46 @@ type Event struct {
 // Load is the state of a [Pacer] at one moment.
 type Load struct {
 	Serving  int           // polls that are neither answered nor held
-	Held     int           // requests waiting for news
+	Held     int           // requests waiting for a change
 	Capacity float64       // measured, in requests a second; zero when there is no overload
 	Hint     time.Duration // what a plain poll would be told now
 }
 
-// Wrap returns next, paced. Handlers wrapped by one Pacer are taken to share one capacity.
+// Validate reports the first setting that is unlikely to be what was meant, such as an Interval of 5,
+// which is five nanoseconds. A Pacer works without it, with the nearest setting that makes sense.
+func (p *Pacer) Validate() error {
+	switch {
+	case p.Interval != 0 && (p.Interval < minInterval || p.Interval > maxInterval):
+		return fmt.Errorf("bidehttp: Pacer.Interval is %v, and must be from 1ms to 24h", p.Interval)
+	case p.MaxHold > 0 && p.MaxHold < time.Second: // Prefer counts in seconds
+		return fmt.Errorf("bidehttp: Pacer.MaxHold is %v, and must be at least 1s, or negative for none", p.MaxHold)
+	default:
+		return validateRate("Pacer.MaxRate", p.MaxRate)
+	}
+}
+
+// validateRate accepts no limit, or at least one request a day.
+func validateRate(field string, perSecond float64) error {
+	if perSecond <= 0 || perSecond >= 1/maxInterval.Seconds() {
+		return nil
+	}
+	return fmt.Errorf("bidehttp: %s is %v a second, and must be at least one a day, or zero for no limit",
+		field, perSecond)
+}
+
+// Wrap returns next, paced. Handlers wrapped by one Pacer are taken to share one capacity. Pacers
+// may be nested, as one for a whole server and one for a costly route.
 func (p *Pacer) Wrap(next http.Handler) http.Handler {
 	p.once.Do(p.init)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodOptions {
-			// A browser reports a refused preflight as a network fault, and hides the hint.
+		// A browser reports a refused preflight as a network fault, and hides the hint.
+		outer := pacedRequestOf(r)
+		if r.Method == http.MethodOptions || outer.passesThrough(p) {
 			next.ServeHTTP(w, r)
 			return
 		}
-		pr := p.admit(w, r)
-		defer pr.end()
+		pr := p.admit(w, r, outer)
+		defer pr.end(r)
 		if pr.shed {
 			overloaded.ServeHTTP(pr, &pr.request)
 		} else {
@@ -105,12 +135,7 @@ var overloaded = &Problem{
 // it to [http.Server.RegisterOnShutdown]: Shutdown alone would wait for the holds to run out.
 func (p *Pacer) Drain() {
 	p.once.Do(p.init)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.draining {
-		p.draining = true
-		close(p.drained)
-	}
+	p.drain()
 }
 
 // Load reports the present load.
@@ -129,10 +154,12 @@ func (p *Pacer) Load() Load {
 
 func (p *Pacer) init() {
 	p.epoch = time.Now()
-	p.drained = make(chan struct{})
+	p.drained, p.drain = context.WithCancel(context.Background())
 	p.control = pacing.New(p.interval(), p.MaxRate, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
 }
 
-func (p *Pacer) interval() time.Duration { return cmp.Or(max(p.Interval, 0), defaultInterval) }
+func (p *Pacer) interval() time.Duration {
+	return min(cmp.Or(max(p.Interval, 0), defaultInterval), maxInterval)
+}
 
 func (p *Pacer) now() time.Duration { return time.Since(p.epoch) }

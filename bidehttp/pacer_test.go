@@ -3,10 +3,12 @@ package bidehttp_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -48,6 +50,7 @@ func TestPacerHintsForAnyHandler(t *testing.T) {
 		"accepted":        {"POST", answering(202), usual},
 		"unchanged":       {"GET", answering(304), usual},
 		"not found":       {"GET", answering(404), 0},
+		"backend is down": {"GET", answering(503), 0},
 		"preflight":       {"OPTIONS", answering(200), 0},
 		"own hint longer": {"GET", answering(503, "Retry-After", "60"), time.Minute},
 		"own hint less":   {"GET", answering(429, "Retry-After", "1"), usual},
@@ -215,4 +218,38 @@ func TestPacerSpreadsThoseItWillNotHold(t *testing.T) {
 		pacer.Drain()
 		wantSpread("after Drain")
 	})
+}
+
+func TestValidateNamesThePacingFieldAndItsBound(t *testing.T) {
+	type settings interface{ Validate() error }
+	for want, wrong := range map[string]settings{
+		"Pacer.Interval is 5ns, and must be from 1ms": &bidehttp.Pacer{Interval: 5},
+		"Pacer.Interval is -1s":                       &bidehttp.Pacer{Interval: -time.Second},
+		"Pacer.Interval is 25h":                       &bidehttp.Pacer{Interval: 25 * time.Hour},
+		"Pacer.MaxHold is 25ns, and must be at least": &bidehttp.Pacer{MaxHold: 25},
+		"Pacer.MaxRate is NaN":                        &bidehttp.Pacer{MaxRate: math.NaN()},
+		"Limiter.Rate is 1e-09 a second":              &bidehttp.Limiter{Rate: 1e-9},
+		"Limiter.Burst is 5":                          &bidehttp.Limiter{Burst: 5},
+	} {
+		if err := wrong.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	for _, right := range []settings{
+		&bidehttp.Pacer{}, &bidehttp.Pacer{MaxHold: -1, MaxHeld: -1, MaxRate: -1},
+		&bidehttp.Limiter{}, &bidehttp.Limiter{Rate: 0.1, Burst: -1},
+	} {
+		if err := right.Validate(); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestPacerSaturatesAbsurdSettings(t *testing.T) {
+	for _, pacer := range []*bidehttp.Pacer{{Interval: math.MaxInt64, MaxRate: 1}, {MaxRate: 1e-300}} {
+		_, hint := pacedCall(pacer.Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), "GET")
+		if hint < 2*time.Second || hint > 25*time.Hour {
+			t.Errorf("interval %v and rate %v: the hint is %v", pacer.Interval, pacer.MaxRate, hint)
+		}
+	}
 }

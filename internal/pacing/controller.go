@@ -140,7 +140,8 @@ func (c *Controller) Book(now, pace time.Duration) time.Duration {
 	if rate == 0 {
 		return pace
 	}
-	delay := min(c.Delay(now)+scale(time.Second, 1/rate), maxDelay*c.interval)
+	longest := maxDelay * c.interval
+	delay := min(c.Delay(now)+scale(time.Second, min(1/rate, longest.Seconds())), longest)
 	c.lastSlot = now + delay
 	if delay > c.interval/20 {
 		c.lastTight = now
