@@ -37,17 +37,17 @@ type Controller struct {
 	lastAdmitted time.Duration
 	watchdog     watchdog
 
-	open      *cohort
-	judged    time.Duration // the end of the latest cohort that was judged
-	gauge     gauge
-	lastTight time.Duration // when the gauge last held anyone back
+	open      *sampleWindow
+	judged    time.Duration // the end of the latest window that was judged
+	estimator capacityEstimator
+	lastTight time.Duration // when the estimator last held anyone back
 
 	lastSlot time.Duration // the latest slot that was booked, less its pace
 }
 
 // A Ticket stands for one admitted request.
 type Ticket struct {
-	cohort   *cohort
+	window   *sampleWindow
 	admitted time.Duration
 	inFlight int
 }
@@ -56,17 +56,17 @@ type Ticket struct {
 // If maxRate is positive, it books no more slots a second than that.
 func New(interval time.Duration, maxRate float64, r *rand.Rand) *Controller {
 	c := &Controller{interval: interval, maxRate: maxRate, rand: r, watchdog: watchdog{typical: interval}}
-	c.openCohort(0)
+	c.openWindow(0)
 	return c
 }
 
 // Admit reports whether to serve a request. If so, the caller must later hand the ticket to Done.
 func (c *Controller) Admit(now time.Duration) (Ticket, bool) {
-	if c.gauge.engaged() && c.Capacity(now) == 0 {
-		c.gauge = gauge{}
+	if c.estimator.engaged() && c.Capacity(now) == 0 {
+		c.estimator = capacityEstimator{}
 	}
 	hung := c.watchdog.hung(now, c.interval, c.inFlight)
-	full := c.gauge.engaged() && float64(c.inFlight) >= c.gauge.limit
+	full := c.estimator.engaged() && float64(c.inFlight) >= c.estimator.limit
 	// One gets in now and then in any case, or requests that never end would shut the door for good.
 	if (hung || full) && now-c.lastAdmitted < c.watchdog.patience(c.interval) {
 		c.open.shed++
@@ -75,31 +75,31 @@ func (c *Controller) Admit(now time.Duration) (Ticket, bool) {
 	}
 	c.inFlight++
 	c.lastAdmitted = now
-	return Ticket{cohort: c.enroll(now), admitted: now, inFlight: c.inFlight}, true
+	return Ticket{window: c.enroll(now), admitted: now, inFlight: c.inFlight}, true
 }
 
-// enroll adds a request to the open cohort, and closes that if it is now large and long enough.
-func (c *Controller) enroll(now time.Duration) *cohort {
+// enroll adds a request to the open window, and closes that if it is now large and long enough.
+func (c *Controller) enroll(now time.Duration) *sampleWindow {
 	joined := c.open
 	joined.admitted++
 	joined.pending++
 	span := c.interval / 40
-	if c.gauge.engaged() {
+	if c.estimator.engaged() {
 		span = c.interval / 10
 	}
 	if joined.admitted >= joined.size && now-joined.began >= span {
 		joined.ended = now
-		c.openCohort(now)
+		c.openWindow(now)
 	}
 	return joined
 }
 
-func (c *Controller) openCohort(now time.Duration) {
+func (c *Controller) openWindow(now time.Duration) {
 	size := 32 // noticing an overload must be quick, and measuring it exact
-	if c.gauge.engaged() {
+	if c.estimator.engaged() {
 		size = 64
 	}
-	c.open = &cohort{
+	c.open = &sampleWindow{
 		began: now,
 		size:  max(size, c.inFlight), // or the number in flight would hardly vary within it
 		quick: min(c.watchdog.typical/8, c.interval/100),
@@ -110,18 +110,18 @@ func (c *Controller) openCohort(now time.Duration) {
 func (c *Controller) Done(now time.Duration, t Ticket, answered bool) {
 	c.inFlight--
 	c.watchdog.end(now-t.admitted, answered, c.inFlight)
-	t.cohort.add(t.inFlight, now-t.admitted)
-	// A cohort that a straggler held up is dropped once a later one has been judged.
-	if t.cohort.pending == 0 && t.cohort.ended > c.judged {
-		c.judge(now, t.cohort)
+	t.window.add(t.inFlight, now-t.admitted)
+	// A window that a straggler held up is dropped once a later one has been judged.
+	if t.window.pending == 0 && t.window.ended > c.judged {
+		c.judge(now, t.window)
 	}
 }
 
-func (c *Controller) judge(now time.Duration, complete *cohort) {
+func (c *Controller) judge(now time.Duration, complete *sampleWindow) {
 	c.judged = complete.ended
-	before := c.gauge.capacity
-	c.gauge.judge(complete, c.interval, c.interval+c.Delay(now))
-	switch after := c.gauge.capacity; {
+	before := c.estimator.capacity
+	c.estimator.judge(complete, c.interval, c.interval+c.Delay(now))
+	switch after := c.estimator.capacity; {
 	case before == 0:
 		c.lastTight = now
 	case after > 2*before:
@@ -133,7 +133,7 @@ func (c *Controller) judge(now time.Duration, complete *cohort) {
 // Book books a return slot for a client that would otherwise return after pace, and returns the time
 // until that slot.
 func (c *Controller) Book(now, pace time.Duration) time.Duration {
-	rate := utilization * c.gauge.capacity
+	rate := utilization * c.estimator.capacity
 	if c.maxRate > 0 && (rate == 0 || c.maxRate < rate) {
 		rate = c.maxRate
 	}
@@ -162,7 +162,7 @@ func (c *Controller) Capacity(now time.Duration) float64 {
 	if now-c.lastTight > calmIntervals*c.interval {
 		return 0
 	}
-	return c.gauge.capacity
+	return c.estimator.capacity
 }
 
 // InFlight is the number of requests admitted and not done.

@@ -2,7 +2,7 @@ package pacing
 
 import "time"
 
-// A watchdog notices a handler that has stopped answering, which the gauge cannot, since it learns only
+// A watchdog notices a handler that has stopped answering, which the estimator cannot, since it learns only
 // from requests that end. It notes how many are in flight, and times how long that many answers take.
 // Any answers will do, so a few long requests among quick ones raise no alarm.
 type watchdog struct {

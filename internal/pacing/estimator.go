@@ -5,23 +5,23 @@ import (
 	"time"
 )
 
-// A gauge estimates capacity from cohorts. Its zero value has seen no overload.
-type gauge struct {
+// A capacityEstimator estimates capacity from windows. Its zero value has seen no overload.
+type capacityEstimator struct {
 	capacity float64 // requests a second; zero until there is a queue
 	limit    float64 // the most to have in flight
 	usual    float64 // a slow running mean of the latency while the crowd fits, in seconds
 
-	queued, roomy int // cohorts in a row that showed a queue, and that showed ample room
+	queued, roomy int // windows in a row that showed a queue, and that showed ample room
 }
 
-// queueSlope is the value of cohort.queueing that parts a queue from none. It is well under 1 since
+// queueSlope is the value of sampleWindow.queueing that parts a queue from none. It is well under 1 since
 // replicas that share a backend each see only their own part of its queue.
 const queueSlope = 0.3
 
-func (g *gauge) engaged() bool { return g.capacity > 0 }
+func (g *capacityEstimator) engaged() bool { return g.capacity > 0 }
 
-// judge learns from a cohort. Clients normally return after interval, and are now told hint.
-func (g *gauge) judge(c *cohort, interval, hint time.Duration) {
+// judge learns from a window. Clients normally return after interval, and are now told hint.
+func (g *capacityEstimator) judge(c *sampleWindow, interval, hint time.Duration) {
 	switch {
 	case !g.engaged():
 		g.watch(c, interval)
@@ -34,23 +34,23 @@ func (g *gauge) judge(c *cohort, interval, hint time.Duration) {
 	g.limit = max(g.limit, 3+g.capacity*interval.Seconds()/20)
 }
 
-// watch engages the gauge once there is clearly a queue, and it is long enough to matter. One cohort
+// watch engages the estimator once there is clearly a queue, and it is long enough to matter. One window
 // is not enough: a handler that merely turns slow gives one that looks the same.
-func (g *gauge) watch(c *cohort, interval time.Duration) {
-	if slope, doubt := c.queueing(); slope-3*doubt > queueSlope {
+func (g *capacityEstimator) watch(c *sampleWindow, interval time.Duration) {
+	if slope, stdErr := c.queueing(); slope-3*stdErr > queueSlope {
 		g.queued++
 	} else {
 		g.queued = 0
 	}
 	if g.queued >= 2 && c.latency() > interval.Seconds()/40 {
-		*g = gauge{capacity: c.throughput(), limit: c.inFlight()}
+		*g = capacityEstimator{capacity: c.throughput(), limit: c.inFlight()}
 	}
 }
 
-// measure learns from a cohort in which many were shed. The handler had all the work that the limit
+// measure learns from a window in which many were shed. The handler had all the work that the limit
 // allows, so its throughput is its capacity. The limit falls while it only buys a queue, and rises
 // while it keeps workers idle.
-func (g *gauge) measure(c *cohort) {
+func (g *capacityEstimator) measure(c *sampleWindow) {
 	slope, _ := c.queueing()
 	g.capacity += 0.3 * (c.throughput() - g.capacity)
 	g.limit *= 1 + 0.4*clamp(queueSlope-slope, -0.5, 0.5)
@@ -58,18 +58,18 @@ func (g *gauge) measure(c *cohort) {
 }
 
 // probe looks for capacity that has come back. A hint takes effect only when the client returns, so
-// raising the rate until a queue shows would overshoot. Instead it asks what the cohort has shown to be
+// raising the rate until a queue shows would overshoot. Instead it asks what the window has shown to be
 // possible: n requests that are served in w seconds make n/w a second. And if latency did not rise with
-// n, that holds for the cohort's busiest moments too, which were about √n above its mean.
-func (g *gauge) probe(c *cohort, hint time.Duration) {
+// n, that holds for the window's busiest moments too, which were about √n above its mean.
+func (g *capacityEstimator) probe(c *sampleWindow, hint time.Duration) {
 	const ample = 2.2 // times the capacity; chance and replicas can make it seem nearly this much
 
-	slope, doubt := c.queueing()
-	room := clamp(1-(slope+min(doubt, 1))/0.2, 0, 1)
+	slope, stdErr := c.queueing()
+	room := clamp(1-(slope+min(stdErr, 1))/0.2, 0, 1)
 	if c.latency() < g.usual/3 && slope < 2*queueSlope {
 		room = 1 // uneven latencies blur the slope, but they cannot hide such a fall
 	}
-	// Hints take this share of their effect during one cohort.
+	// Hints take this share of their effect during one window.
 	effect := min(float64(c.ended-c.began)/float64(hint), 1)
 	g.usual += (c.latency() - g.usual) * effect / 2
 

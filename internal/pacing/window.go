@@ -5,10 +5,10 @@ import (
 	"time"
 )
 
-// A cohort is the requests admitted in one stretch of time. It is judged only when the last of them
+// A sampleWindow is the requests admitted in one stretch of time. It is judged only when the last of them
 // has ended: whichever end first are the quick ones, and by themselves would show trends that are not
 // there.
-type cohort struct {
+type sampleWindow struct {
 	began, ended time.Duration
 	size         int           // it stays open until it has admitted this many
 	quick        time.Duration // a request that took less is taken to have passed by any queue
@@ -19,7 +19,7 @@ type cohort struct {
 }
 
 // add records the end of a request that was admitted with inFlight being served, itself included.
-func (c *cohort) add(inFlight int, latency time.Duration) {
+func (c *sampleWindow) add(inFlight int, latency time.Duration) {
 	c.pending--
 	n, w := float64(inFlight), latency.Seconds()
 	c.all.add(n, w)
@@ -28,18 +28,18 @@ func (c *cohort) add(inFlight int, latency time.Duration) {
 	}
 }
 
-func (c *cohort) inFlight() float64 { return c.all.n / c.all.count }
+func (c *sampleWindow) inFlight() float64 { return c.all.n / c.all.count }
 
 // latency is the mean, in seconds. It is never zero, even under a coarse clock.
-func (c *cohort) latency() float64 { return max(c.all.w/c.all.count, 1e-6) }
+func (c *sampleWindow) latency() float64 { return max(c.all.w/c.all.count, 1e-6) }
 
 // throughput is the requests served a second, by Little's law: those ahead, over the wait.
-func (c *cohort) throughput() float64 { return max(c.inFlight()-1, 0.5) / c.latency() }
+func (c *sampleWindow) throughput() float64 { return max(c.inFlight()-1, 0.5) / c.latency() }
 
 // queueing is how closely latency follows the number in flight: 0 if not at all, as when each request
 // has a worker to itself, and 1 if in proportion, as in a queue. It is the slope of a least-squares
-// line, relative to the means. Doubt is its standard error.
-func (c *cohort) queueing() (slope, doubt float64) {
+// line, relative to the means. StdErr is its standard error.
+func (c *sampleWindow) queueing() (slope, stdErr float64) {
 	s := c.waited
 	varN := s.nn - s.n*s.n/s.count
 	if s.count < 12 || varN < 0.5 || s.w == 0 {
