@@ -38,7 +38,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	var load brake
+	var load delay
 	mux := http.NewServeMux()
 	mux.Handle("GET /feed", new(bidehttp.Pacer).Wrap(load.wrap(feed)))
 	mux.HandleFunc("GET /delay", load.serveGet)
