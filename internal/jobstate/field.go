@@ -40,11 +40,15 @@ func (f field) member(key string) field {
 	return field{strings.TrimSuffix(f.path, ".") + "." + key, strings.Join(split(key), ""), object[key]}
 }
 
-// members returns an object's fields in the order of their keys.
+// members returns an object's fields in the order of their keys, or an array's items.
 func (f field) members() (members []field) {
 	object, _ := f.value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		members = append(members, f.member(key))
+	}
+	items, _ := f.value.([]any)
+	for i, item := range items {
+		members = append(members, field{path: fmt.Sprintf("%s[%d]", f.path, i), value: item})
 	}
 	return members
 }
@@ -52,13 +56,11 @@ func (f field) members() (members []field) {
 // descendants yields all that lies within f, down to a depth.
 func (f field) descendants(depth int) iter.Seq[field] {
 	return func(yield func(field) bool) {
-		children := f.members()
-		items, _ := f.value.([]any)
-		for i, item := range items {
-			children = append(children, field{path: fmt.Sprintf("%s[%d]", f.path, i), value: item})
+		if depth == 0 {
+			return
 		}
-		for _, child := range children {
-			if depth == 0 || !yield(child) {
+		for _, child := range f.members() {
+			if !yield(child) {
 				return
 			}
 			for descendant := range child.descendants(depth - 1) {
@@ -76,6 +78,14 @@ func (f field) text() string {
 	}
 	text, _ := json.Marshal(f.value) // it came from JSON
 	return string(text)
+}
+
+// quoted returns the start of the value, for a message.
+func (f field) quoted() string {
+	if text, ok := f.value.(string); ok {
+		return fmt.Sprintf("%.200q", text)
+	}
+	return fmt.Sprintf("%.200s", f.text())
 }
 
 func (f field) isWord() bool {

@@ -7,7 +7,6 @@ package jobstate
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -36,7 +35,7 @@ const (
 type Verdict struct {
 	Outcome  Outcome
 	Field    string  // what decided, such as ".data.status"; "." is the whole body, and "" the HTTP status
-	Word     string  // that field's value: a string as it is, anything else as JSON
+	Word     string  // that field's value as JSON, cut short if it is long
 	Progress float64 // from 0 to 1; negative if the reply has no percentage
 }
 
@@ -46,17 +45,16 @@ func (v Verdict) Reason() string {
 	case "":
 		return "the reply names no state"
 	case ".":
-		return fmt.Sprintf("the reply is %.80q", v.Word)
+		return "the reply is " + v.Word
 	default:
-		return fmt.Sprintf("%.80s is %.200q", v.Field, v.Word)
+		return v.Field + " is " + v.Word
 	}
 }
 
 // Judge reads a reply.
 func Judge(r Reply) Verdict {
 	body := parse(r.Body)
-	progress := progressOf(body)
-	s := cmp.Or(findState(body, maxWrappers), findTraces(body, progress), &state{})
+	s := cmp.Or(findState(body, maxWrappers), findTraces(body), &state{})
 
 	outcome := Unknown
 	switch s.class {
@@ -80,7 +78,7 @@ func Judge(r Reply) Verdict {
 		// This URL speaks by status code, so the body is the job's result.
 		outcome, s = Succeeded, &state{}
 	}
-	return Verdict{outcome, s.path, s.text(), progress}
+	return Verdict{outcome, s.path, s.quoted(), progressOf(body)}
 }
 
 // A state is a field that speaks of the job, and what it says.
@@ -99,17 +97,16 @@ func findState(object field, depth int) *state {
 	if own == nil && isOperation(object) {
 		return &state{class: running}
 	}
-	if own == nil || own.class == acknowledged || own.class == unreadable {
+	var inner *state
+	if depth > 0 && (own == nil || own.class <= acknowledged) {
 		for _, f := range fields {
-			if depth > 0 && (wrappers.has(f.name) || len(fields) == 1) {
-				if inner := findState(f, depth-1); inner != nil {
-					return inner
-				}
+			if wrappers.has(f.name) || len(fields) == 1 {
+				inner = worse(inner, findState(f, depth-1))
 			}
 		}
 	}
-	if own == nil || own.class == running || own.class == failure || own.class == unreadable {
-		return own
+	if inner != nil || own == nil || own.class == unreadable || own.class >= running {
+		return cmp.Or(inner, own)
 	}
 	return cmp.Or(findFailure(object), findOutcome(fields, own), findDoubt(object, own), own)
 }
@@ -149,7 +146,7 @@ func ownState(object field, fields []field) *state {
 }
 
 func worse(a, b *state) *state {
-	if a == nil || b.class > a.class {
+	if a == nil || b != nil && b.class > a.class {
 		return b
 	}
 	return a
@@ -164,12 +161,12 @@ func isOperation(object field) bool {
 // findFailure looks for an error beside a state that says no more than that the job has ended.
 func findFailure(object field) *state {
 	for _, f := range append(object.members(), object.member("response").member("failures")) {
-		_, isCount := f.value.(float64)
+		_, isNumber := f.value.(float64)
 		switch {
 		case errorNames.has(f.name) && !isEmpty(f.value),
 			failureWords.has(f.name) && f.value == true,
 			successWords.has(f.name) && f.value == false,
-			exitCodeNames.has(f.name) && isCount && f.value != 0.0:
+			exitCodeNames.has(f.name) && isNumber && f.value != 0.0:
 			return &state{f, failure}
 		}
 	}
@@ -219,7 +216,7 @@ func findDoubt(object field, own *state) *state {
 var stateInText = regexp.MustCompile(`(?is)</[\w:]*(status|state|phase)>|^(\{.*"|\W*)(status|state)\b`)
 
 // findTraces looks for signs of a job in a body that has no state where states are kept.
-func findTraces(body field, progress float64) *state {
+func findTraces(body field) *state {
 	if text, ok := body.value.(string); ok {
 		switch {
 		case stateInText.MatchString(text):
@@ -233,13 +230,18 @@ func findTraces(body field, progress float64) *state {
 	if failed := findFailure(body); failed != nil {
 		return failed
 	}
-	if 0 <= progress && progress < 1 {
-		return &state{class: running}
+	for _, f := range body.members() {
+		if n, ok := f.value.(float64); ok && n < 100 && percentNames.has(f.name) {
+			return &state{f, running}
+		}
 	}
 	for f := range body.descendants(maxDepth) {
 		_, isText := f.value.(string)
-		if stateNames.has(f.name) || doneFlags.has(f.name) || busyFlags.has(f.name) ||
-			endsLikeState(f.name) && (f.isWord() || !isText) || endTimeNames.has(f.name) && f.value == nil {
+		switch {
+		case stateNames.has(f.name), doneFlags.has(f.name), busyFlags.has(f.name),
+			endsLikeState(f.name) && (f.isWord() || !isText),
+			f.name == "progress" && f.value != 100.0,
+			endTimeNames.has(f.name) && f.value == nil:
 			return &state{f, unreadable}
 		}
 	}

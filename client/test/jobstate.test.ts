@@ -1,0 +1,27 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { judge } from "../src/jobstate.ts";
+
+// The cases are shared with Go; testdata/README.md describes them.
+
+interface Case {
+  name: string;
+  status?: number;
+  body?: unknown;
+  text?: string;
+  first?: boolean;
+  sawAccepted?: boolean;
+  outcome: string;
+  field?: string;
+}
+
+const cases = JSON.parse(readFileSync("testdata/jobs.json", "utf8")) as Case[];
+
+test.each(cases)(
+  "$name",
+  ({ status = 200, body, text, first = false, sawAccepted = false, outcome, field }) => {
+    expect(judge(status, body ?? text, first, sawAccepted)).toMatchObject(
+      field ? { outcome, field } : { outcome },
+    );
+  },
+);
