@@ -28,6 +28,9 @@ const officeSettings = `<?xml version="1.0" encoding="UTF-8"?>
 </oor:items>`
 
 func (r *reader) readLegacy(format string, src source) error {
+	if format == "rtf" && !closesRTF(src) {
+		return corrupt(format, "its end is missing")
+	}
 	successor := successors[format]
 	office, found := findLibreOffice()
 	if !found {
@@ -35,9 +38,6 @@ func (r *reader) readLegacy(format string, src source) error {
 			"Reading %s files needs LibreOffice. Install it on the server (apt install libreoffice, or brew "+
 				"install libreoffice) and retry, or save the file as %s or PDF.",
 			strings.ToUpper(format), strings.ToUpper(successor))
-	}
-	if format == "rtf" && !closesRTF(src) {
-		return corrupt(format, "its end is missing")
 	}
 
 	// A profile of its own keeps this conversion from being handed to a LibreOffice that is running.
