@@ -81,7 +81,7 @@ func (r *reader) htmlElement(n *html.Node, pre bool) {
 	case atom.Br:
 		r.write("\n")
 	case atom.Sup:
-		r.writeRaised(func() { r.walkHTML(n, pre) })
+		r.writeAs(look{raised: true}, func() { r.walkHTML(n, pre) })
 	case atom.Img:
 		if alt := htmlAttr(n, "alt"); alt != "" {
 			r.write(" " + alt + " ")

@@ -30,6 +30,9 @@ const (
 	// blockCost is what a block counts towards Limits.Text beyond its text, since millions of tiny
 	// blocks take memory too.
 	blockCost = 16
+
+	// maxWarnings is more than anyone reads of one file.
+	maxWarnings = 20
 )
 
 func (l Limits) orDefault() Limits {

@@ -83,7 +83,7 @@ func (w *officeWalker) walk(parent *node) {
 			w.walk(n) // in a diagram it holds paragraphs
 		case "r":
 			if isRaised(n.child("rPr")) {
-				w.writeRaised(func() { w.walk(n) })
+				w.writeAs(look{raised: true}, func() { w.walk(n) })
 			} else {
 				w.walk(n)
 			}

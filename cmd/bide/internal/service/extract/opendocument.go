@@ -84,7 +84,7 @@ func (w *openWalker) walk(parent *node) {
 			w.write("\n")
 		case "span":
 			if w.raised[n.attr("style-name")] {
-				w.writeRaised(func() { w.walk(n) })
+				w.writeAs(look{raised: true}, func() { w.walk(n) })
 			} else {
 				w.walk(n)
 			}

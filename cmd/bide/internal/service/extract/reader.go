@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
@@ -20,10 +19,11 @@ type reader struct {
 	engine *pdfEngine
 	send   func(report)
 
-	page   int              // of the blocks being added
-	line   []byte           // the paragraph being written
-	asides []document.Block // to follow that paragraph
-	text   int64            // counted towards Limits.Text
+	page      int    // of the blocks being added
+	line      []byte // the paragraph being written
+	lastShift shift
+	asides    []document.Block // to follow that paragraph
+	text      int64            // counted towards Limits.Text
 }
 
 // A source is a file's bytes.
@@ -34,8 +34,21 @@ func (r *reader) readFile() error {
 		if r.Type, err = detect(src, r.Filename); err != nil {
 			return err
 		}
-		return r.read(r.Type, src)
+		if err := r.read(r.Type, src); err != nil {
+			return err
+		}
+		return r.checkGaps()
 	})
+}
+
+// checkGaps fails a file whose content is all of kinds that are not read. Scans are for [Verdict].
+func (r *reader) checkGaps() error {
+	whole := r.FirstPage == 0 && r.NextPage == 0
+	if whole && len(r.Blocks) == 0 && len(r.Skipped) == 0 && len(r.Warnings) > 0 {
+		return document.Fail(document.Unsupported, "Nothing in the file can be read. %s",
+			strings.Join(r.Warnings, " "))
+	}
+	return nil
 }
 
 func withFile(path string, use func(source) error) error {
@@ -103,8 +116,11 @@ func (r *reader) setPages(n int) error {
 // pageDone reports progress, which also restarts the parent's clock.
 func (r *reader) pageDone() { r.send(report{Done: r.page, Total: r.Pages}) }
 
+// warn names, once, something that holds content and is not read, and says what to do about it.
 func (r *reader) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+	if text := fmt.Sprintf(format, args...); len(r.Warnings) < maxWarnings && !slices.Contains(r.Warnings, text) {
+		r.Warnings = append(r.Warnings, text)
+	}
 }
 
 // add appends a block of the current page, unless it is blank.
@@ -122,38 +138,28 @@ func (r *reader) add(b document.Block) {
 }
 
 // write adds to the paragraph that endParagraph will add.
-func (r *reader) write(text string) { r.line = append(r.line, text...) }
-
-// writeRaised writes a superscript. A caret keeps an exponent or a note's number from joining the
-// number or word before it, while "1st" stays as it is.
-func (r *reader) writeRaised(walk func()) {
-	start := len(r.line)
-	walk()
-	if start == 0 || start >= len(r.line) {
-		return
+func (r *reader) write(text string) {
+	if end := r.lastShift.end; end > 0 && end == len(r.line) && wouldJoinNumbers(string(r.line[end-1:]), text) {
+		r.line = append(r.line, ' ')
 	}
-	before, _ := utf8.DecodeLastRune(r.line[:start])
-	first, _ := utf8.DecodeRune(r.line[start:])
-	if isAlphanumeric(before) && (unicode.IsDigit(first) || first == '-' || first == '−') {
-		r.line = slices.Insert(r.line, start, '^')
-	}
+	r.line = append(r.line, text...)
 }
 
 // endParagraph adds what has been written, as a heading if level is not 0.
 func (r *reader) endParagraph(level int) {
 	r.add(document.Block{Text: string(r.line), Heading: level})
-	r.line = r.line[:0]
+	r.line, r.lastShift = r.line[:0], shift{}
 }
 
 // capture returns the blocks that walk adds, in place of adding them. The paragraph being written
 // goes on afterwards.
 func (r *reader) capture(walk func()) []document.Block {
-	blocks, line := r.Blocks, r.line
-	r.Blocks, r.line = nil, nil
+	blocks, line, lastShift := r.Blocks, r.line, r.lastShift
+	r.Blocks, r.line, r.lastShift = nil, nil, shift{}
 	walk()
 	r.endParagraph(0)
 	captured := r.Blocks
-	r.Blocks, r.line = blocks, line
+	r.Blocks, r.line, r.lastShift = blocks, line, lastShift
 	for _, b := range captured {
 		r.text -= int64(len(b.Text)) + blockCost
 	}
