@@ -17,6 +17,7 @@ import (
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
 	"github.com/bide/bide/cmd/bide/internal/service/ingest"
 )
 
@@ -24,8 +25,11 @@ var extractor extract.Extractor
 
 func TestMain(m *testing.M) {
 	extract.RunChild()
+	program, remove := extracttest.FastChild()
+	extractor.Program = program
 	code := m.Run()
 	extractor.Close()
+	remove()
 	os.Exit(code)
 }
 

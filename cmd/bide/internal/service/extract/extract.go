@@ -25,6 +25,9 @@ type Extractor struct {
 
 	Limits Limits
 
+	// Program is what children run: one that calls [RunChild]. The default is this very binary.
+	Program string
+
 	// Children that read PDFs are kept apart, because only they pay for loading the engine.
 	pdfReaders, otherReaders pool
 }
@@ -61,14 +64,14 @@ func (e *Extractor) Extract(ctx context.Context, req Request) (Result, error) {
 	if TypeOf(req.Filename) == "pdf" {
 		readers = &e.pdfReaders
 	}
-	return readers.do(ctx, e.order(req))
+	return readers.do(ctx, e.Program, e.order(req))
 }
 
 // Warm starts a child and loads the PDF engine into it, so that the first PDF waits for neither.
 func (e *Extractor) Warm(ctx context.Context) error {
 	o := e.order(Request{})
 	o.WarmOnly = true
-	_, err := e.pdfReaders.do(ctx, o)
+	_, err := e.pdfReaders.do(ctx, e.Program, o)
 	return err
 }
 

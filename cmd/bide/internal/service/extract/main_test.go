@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
 )
 
 // shared has the default settings, and saves each test from starting a child.
@@ -17,12 +18,16 @@ var shared Extractor
 
 func TestMain(m *testing.M) {
 	RunChild()
+	program, remove := extracttest.FastChild()
+	defer remove()
+	shared.Program = program
 	defer shared.Close()
 	m.Run()
 }
 
 // own makes sure that a test's own Extractor leaves no child behind.
 func own(t *testing.T, e *Extractor) *Extractor {
+	e.Program = shared.Program
 	t.Cleanup(e.Close)
 	return e
 }

@@ -16,11 +16,11 @@ type pool struct {
 	idle []*process // the most recently used is last
 }
 
-func (p *pool) do(ctx context.Context, o order) (Result, error) {
+func (p *pool) do(ctx context.Context, program string, o order) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	child, err := p.take()
+	child, err := p.take(program)
 	if err != nil {
 		return Result{}, err
 	}
@@ -31,11 +31,11 @@ func (p *pool) do(ctx context.Context, o order) (Result, error) {
 	return result, err
 }
 
-func (p *pool) take() (*process, error) {
+func (p *pool) take(program string) (*process, error) {
 	for {
 		child := p.pop()
 		if child == nil {
-			return startProcess()
+			return startProcess(program)
 		}
 		if child.alive() {
 			return child, nil

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -55,7 +56,7 @@ type process struct {
 	expiry  *time.Timer // while it is in a pool
 }
 
-func startProcess() (*process, error) {
+func startProcess(program string) (*process, error) {
 	if os.Getenv(childVariable) != "" {
 		return nil, errors.New("extract: main must call RunChild first")
 	}
@@ -63,7 +64,7 @@ func startProcess() (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{cmd: exec.Command(self), exited: make(chan struct{})}
+	p := &process{cmd: exec.Command(cmp.Or(program, self)), exited: make(chan struct{})}
 	p.scratch = filepath.Join(os.TempDir(), "bide-"+rand.Text())
 	p.cmd.Args = []string{filepath.Base(os.Args[0]) + "-extract"}
 	p.cmd.Env = append(os.Environ(), childVariable+"=1")

@@ -101,6 +101,7 @@ func TestAChildThatDiesIsWorthARetry(t *testing.T) {
 func TestChildrenAreReusedAndKeepFilesApart(t *testing.T) {
 	const workers = 3
 	e := own(t, &Extractor{})
+	e.Program = "" // so that the race detector watches children too
 	var group sync.WaitGroup
 	for worker := range workers {
 		group.Go(func() {
