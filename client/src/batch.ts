@@ -1,7 +1,7 @@
 import { channel } from "./browser.ts";
 import { PollError } from "./errors.ts";
 import { drain, type Group, type GroupOptions, makeGroup, type Snapshot } from "./group.ts";
-import { type Endpoint, endpoint, lookAtList } from "./http.ts";
+import { type Endpoint, endpoint, readList } from "./http.ts";
 import { fingerprint, loop, nameOf } from "./loop.ts";
 import { sharing } from "./poll.ts";
 import { type Attempt, min, type Schedule, schedule } from "./schedule.ts";
@@ -10,7 +10,7 @@ import type { Source } from "./source.ts";
 /** Keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow. */
 const maxBatch = 200;
 
-/** How long a job that another tab asked for is followed. Tabs ask again after every look. */
+/** How long a job that another tab asked for is followed. Tabs ask again after every attempt. */
 const askedFor = 60_000;
 
 interface Body<T> {
@@ -29,7 +29,7 @@ interface Member<T> {
 export interface BatchOptions<T> extends Omit<GroupOptions<T>, "deadline" | "observe"> {
   /** Says whether a job has ended, well or badly. */
   until: (job: T) => boolean;
-  /** Called after each look. */
+  /** Called after each attempt. */
   observe?: (attempt: Attempt) => void;
 }
 
@@ -47,13 +47,13 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
     const others = new Map<string, number>(); // the jobs of other tabs, and when they last asked
     let next = 0;
 
-    // Past maxBatch, a look is held on the oldest jobs, and then the rest are looked at in turn, unheld.
+    // Past maxBatch, an attempt is held on the oldest jobs, and then the rest are polled in turn, unheld.
     const source: Source<Body<T>> = (query) => {
       const ids = [...new Set([...members.keys(), ...others.keys()])];
       const first = next < ids.length ? next : 0;
       next = first + maxBatch;
       const place = endpoint(target, `ids=${ids.slice(first, next).sort().map(encodeURIComponent).join()}`);
-      return lookAtList(place, {
+      return readList(place, {
         ...query,
         version: query.version?.includes(`${place.url}"`) ? query.version : undefined, // if it is of these ids
         hold: first ? min(query.hold, 0) : query.hold,
@@ -108,7 +108,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
       }
     });
 
-    // A moment later, so that jobs that are added together are in the first look together.
+    // A moment later, so that jobs that are added together are in the first attempt together.
     queueMicrotask(() => {
       void drain(watcher, ({ error }) => {
         if (error && !stop.signal.aborted) for (const member of members.values()) member.report({ error });

@@ -57,7 +57,7 @@ export function lead(name: string, signal: AbortSignal, begin: () => void): void
       await new Promise<void>((release) => onAbort(signal, release));
     })
     .catch(() => {
-      // A page that is denied locks, as a sandboxed frame is, has to look for itself.
+      // A page that is denied locks, as a sandboxed frame is, has to poll for itself.
       if (!signal.aborted) begin();
     });
 }

@@ -3,8 +3,8 @@
  *
  * - `job-failed`: the polling worked and the job did not.
  * - `still-running`: time ran out (`deadline`, `patience` or `maxAttempts`). The wait can be taken up again.
- * - `too-many-errors`: `maxErrors` looks in a row failed.
- * - `permanent`: a look failed in a way that looking again cannot mend.
+ * - `too-many-errors`: `maxErrors` attempts in a row failed.
+ * - `permanent`: an attempt failed in a way that trying again cannot mend.
  * - `stopped`: a group's `stop` or `close` was called.
  */
 export type Reason = "job-failed" | "still-running" | "too-many-errors" | "permanent" | "stopped";
@@ -16,7 +16,7 @@ export class PollError extends Error {
   /** The last value seen, if there was one. */
   declare last?: unknown;
 
-  /** `cause` is the last look's failure, if it failed. */
+  /** `cause` is the last attempt's failure, if it failed. */
   constructor(reason: Reason, cause?: unknown) {
     super(cause instanceof Error ? `${reason}: ${cause.message}` : reason, { cause });
     this.reason = reason;

@@ -1,4 +1,4 @@
-import { type Endpoint, endpoint, lookAtList } from "./http.ts";
+import { type Endpoint, endpoint, readList } from "./http.ts";
 import { loop, type Options, type Watcher } from "./loop.ts";
 import { sharing } from "./poll.ts";
 import type { Source } from "./source.ts";
@@ -26,7 +26,7 @@ export function follow<T>(
 ): Watcher<Page<T>> {
   const source: Source<Page<T>> = async (query) => {
     const place = endpoint(target, query.version && `after=${encodeURIComponent(query.version)}`);
-    const reading = await lookAtList<Page<T>>(place, { ...query, version: undefined });
+    const reading = await readList<Page<T>>(place, { ...query, version: undefined });
     return {
       ...reading,
       version: reading.value?.cursor,

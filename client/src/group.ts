@@ -18,7 +18,7 @@ export interface Group<T> {
   subscribe: (key: string, listener: (now: Snapshot<T>) => void) => () => void;
   /** The latest snapshot, which is the same object until something changes. */
   get: (key: string) => Snapshot<T>;
-  /** Looks now, as a watcher's `refresh` does. A wait that has ended is taken up again. */
+  /** Polls now, as a watcher's `refresh` does. A wait that has ended is taken up again. */
   refresh: (key: string) => void;
   /** Ends the wait, with the reason "stopped". The key can be subscribed to again at once. */
   stop: (key: string) => void;

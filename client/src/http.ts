@@ -59,11 +59,11 @@ function failure(response: Response, body: unknown): Reading<never> {
   // By a 403 with Retry-After, some servers mean 429.
   const refused =
     after > 0 && (status === 403 ? response.headers.has("retry-after") : [429, 503].includes(status));
-  const passing = refused || status >= 500 || [408, 425, 429].includes(status);
+  const transient = refused || status >= 500 || [408, 425, 429].includes(status);
   return {
     after,
     refused,
-    error: passing ? problem : new PollError(status === 422 ? "job-failed" : "permanent", problem),
+    error: transient ? problem : new PollError(status === 422 ? "job-failed" : "permanent", problem),
   };
 }
 
@@ -73,7 +73,7 @@ export function http<T>(first: Endpoint, isResult?: boolean): Source<T> {
     const early = (first.notBefore ?? 0) - Date.now();
     if (early > 0) return { after: early };
 
-    // The version carries all that the next look must know, so the source holds no state.
+    // The version carries all that the next attempt must know, so the source holds no state.
     const [oldTag, url = first.url, operation = first.operation] = JSON.parse(version ?? "[]") as [
       string?,
       string?,
@@ -111,8 +111,8 @@ export function http<T>(first: Endpoint, isResult?: boolean): Source<T> {
   };
 }
 
-/** Looks once at a feed or a batch, whose replies both have items. */
-export async function lookAtList<T extends { items: unknown }>(
+/** Makes one attempt on a feed or a batch, whose replies both have items. */
+export async function readList<T extends { items: unknown }>(
   place: Endpoint,
   query: Query,
 ): Promise<Reading<T>> {

@@ -9,12 +9,12 @@ export interface Options<T> extends Policy {
   until?: (value: T) => boolean;
   /** Ends the wait, which then throws the signal's reason. */
   signal?: AbortSignal;
-  /** Called after each look, failed ones and those that another tab made included. */
+  /** Called after each attempt, failed ones and those that another tab made included. */
   observe?: (attempt: Attempt, last: T | undefined) => void;
-  /** By default a hidden tab makes no looks, and looks at once when it is shown. */
+  /** By default a hidden tab makes no attempts, and looks at once when it is shown. */
   whenHidden?: "pause" | "continue";
   /**
-   * Names what is being looked at. Among loops with the same name and policy one tab looks for all,
+   * Names what is being looked at. Among loops with the same name and policy one tab polls for all,
    * and a backed-off gap outlives a reload. The default is the URL, unless there are headers, which
    * might name a user. `false` keeps the loop to itself.
    */
@@ -25,16 +25,16 @@ export interface Options<T> extends Policy {
 export interface Watcher<T> extends AsyncIterableIterator<T> {
   /** Stops the loop, even in mid-wait. */
   return: () => Promise<IteratorResult<T>>;
-  /** Looks now, whatever the back-off or the hint: it is for a person's "try now". Looks never overlap. */
+  /** Polls now, whatever the back-off or the hint: it is for a person's "try now". Looks never overlap. */
   refresh: () => void;
 }
 
 export interface Loop<T> extends Watcher<T> {
-  /** Cuts a held look short, and makes the next an unheld one. With `ifLeading`, only in the leading tab. */
+  /** Cuts a held attempt short, and makes the next an unheld one. With `ifLeading`, only in the leading tab. */
   askAnew: (ifLeading?: boolean) => void;
 }
 
-/** A look, with what a tab that did not make it must know. */
+/** An attempt, with what a tab that did not make it must know. */
 interface Outcome<T> extends Reading<T> {
   from: string | undefined;
   hold: number;
@@ -54,9 +54,9 @@ export function fingerprint<T>({ version, value, done }: Reading<T>): string {
 /**
  * The one loop behind poll, watch, feed, group and batch. It starts at the first call of next.
  *
- * Of the tabs that share a loop, the visible one that holds a Web Lock leads: it makes the looks and
+ * Of the tabs that share a loop, the visible one that holds a Web Lock leads: it makes the attempts and
  * sends each outcome to the rest, who run it through their own schedules as if they had made it. A
- * tab that cannot use an outcome, because it has missed one, makes an unheld look of its own.
+ * tab that cannot use an outcome, because it has missed one, makes an unheld attempt of its own.
  */
 export function loop<T>(
   source: Source<T>,
@@ -117,7 +117,7 @@ export function loop<T>(
     });
   }
 
-  /** Calls the source once. A look that is cut short has no outcome, since it says nothing of the source. */
+  /** Calls the source once. An attempt that is cut short has no outcome, since it says nothing of the source. */
   async function look(hold: number, limit: number): Promise<Outcome<T> | undefined> {
     const began = now();
     const request = (looking = new AbortController());
@@ -205,13 +205,13 @@ export function loop<T>(
         }
 
         const changed = ("value" in outcome || !!outcome.version) && fingerprint(outcome) !== seen;
-        const hasNews = changed && "value" in outcome;
+        const hasValue = changed && "value" in outcome;
         if (changed) {
           seen = fingerprint(outcome);
           version = outcome.version;
         }
-        if (hasNews) last = outcome.value;
-        const done = !!outcome.done || (hasNews && until?.(last as T));
+        if (hasValue) last = outcome.value;
+        const done = !!outcome.done || (hasValue && until?.(last as T));
         const [attempt, ending] = plan.next({
           ...outcome,
           elapsed: now() - start,
@@ -225,7 +225,7 @@ export function loop<T>(
 
         if (done || ending) attempt.wait = 0;
         observe?.(attempt, last);
-        if (hasNews && !isStopped()) yield last as T;
+        if (hasValue && !isStopped()) yield last as T;
         if (done) return;
         if (ending && !isStopped()) throw ending;
       }

@@ -1,8 +1,8 @@
 /**
- * How often to look and when to give up. Times are in milliseconds. A limit of 0 means "none".
+ * How often to poll and when to give up. Times are in milliseconds. A limit of 0 means "none".
  *
- * The gap between looks doubles after one that failed or was slow, up to `maxInterval`, and halves
- * after a good one, down to `interval`. Where no look counts as slow, one good look brings it back.
+ * The gap between attempts doubles after one that failed or was slow, up to `maxInterval`, and halves
+ * after a good one, down to `interval`. Where no attempt counts as slow, one good attempt brings it back.
  */
 export interface Policy {
   /**
@@ -12,31 +12,31 @@ export interface Policy {
   interval?: number;
   /** Caps the gap, though not a hint. Default: 10 s for `poll`, 30 s for `watch`. With 0 it never grows. */
   maxInterval?: number;
-  /** The latency from which a look is slow, time held aside. Default: none for `poll`, 1 s for `watch`. */
+  /** The latency from which an attempt is slow, time held aside. Default: none for `poll`, 1 s for `watch`. */
   slow?: number;
-  /** Doubles the gap after every look, good or bad. */
+  /** Doubles the gap after every attempt, good or bad. */
   ramp?: boolean;
-  /** Leaves the gap as it is after a good look. */
+  /** Leaves the gap as it is after a good attempt. */
   noRecover?: boolean;
   /** The share by which each gap is varied, so that clients drift apart. Default: 0.1. */
   jitter?: number;
   /**
-   * How long a source may wait for news before it answers. Default: 25 s. A job's progress does not
+   * How long a source may wait for a change before it answers. Default: 25 s. A job's progress does not
    * end a hold, so to show progress ask for a short one; the job's end is still heard at once.
    */
   hold?: number;
-  /** Limits one look, on top of `hold`. Default: 10 s. */
+  /** Limits one attempt, on top of `hold`. Default: 10 s. */
   requestTimeout?: number;
-  /** Ends the wait this long after its start. A loop that was paused past it gets one more look. */
+  /** Ends the wait this long after its start. A loop that was paused past it gets one more attempt. */
   deadline?: number;
   /**
    * Ends the wait after this long with no change, not counting pauses and waits that a refusal
    * ordered. Default: 5 minutes for a `poll` with no deadline, otherwise none.
    */
   patience?: number;
-  /** Ends the wait after this many looks. Default: none. */
+  /** Ends the wait after this many attempts. Default: none. */
   maxAttempts?: number;
-  /** Ends the wait after this many failed looks in a row. Default: 5 for `poll`, none for `watch`. */
+  /** Ends the wait after this many failed attempts in a row. Default: 5 for `poll`, none for `watch`. */
   maxErrors?: number;
 }
 
@@ -59,5 +59,5 @@ export const eager: Readonly<Policy> = fixed(500, 240);
 /** Waits 1 s, 2 s, 4 s and from then on 5 s. */
 export const ramp: Readonly<Policy> = { ...fixed(1000, 0), maxInterval: 5000, ramp: true };
 
-/** For one of very many watchers: every 10 s, and up to 30 s while looks fail or take 1 s or more. */
+/** For one of very many watchers: every 10 s, and up to 30 s while attempts fail or take 1 s or more. */
 export const crowd: Readonly<Policy> = { interval: 10_000, maxInterval: 30_000, slow: 1000 };

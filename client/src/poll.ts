@@ -2,7 +2,7 @@ import { type Endpoint, endpoint, http } from "./http.ts";
 import { type Loop, loop, type Options, type Watcher } from "./loop.ts";
 import type { Source } from "./source.ts";
 
-/** What to look at: a URL that answers JSON, or a source of your own. */
+/** What to poll: a URL that answers JSON, or a source of your own. */
 export type Target<T> = string | Endpoint | Source<T>;
 
 /** Names a loop after its URL, unless headers might make the answers differ between tabs. */
@@ -17,7 +17,7 @@ export function open<T>(target: Target<T>, options: Options<T>, watching: boolea
 }
 
 /**
- * Looks until the job is done, and returns its final value. A URL is done when `until` says so or,
+ * Polls until the job is done, and returns its final value. A URL is done when `until` says so or,
  * without that, at the first 2xx other than 202. Any other ending is thrown as a `PollError`.
  */
 export async function poll<T>(target: Target<T>, options: Options<T> = {}): Promise<T> {
@@ -28,7 +28,7 @@ export async function poll<T>(target: Target<T>, options: Options<T> = {}): Prom
 
 /**
  * Yields the first value and each one that differs from the last, until the source is done, `until`
- * says so or the caller leaves the loop. Passing failures are not thrown; `observe` sees them.
+ * says so or the caller leaves the loop. Transient failures are not thrown; `observe` sees them.
  */
 export function watch<T>(target: Target<T>, options: Options<T> = {}): Watcher<T> {
   return open(target, options, true);

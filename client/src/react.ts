@@ -1,7 +1,7 @@
 import { useCallback, useEffect, useMemo, useRef, useSyncExternalStore } from "react";
 import { type Endpoint, group, type Group, type GroupOptions, type Snapshot } from "./index.ts";
 
-/** How a wait stands, and a way to look now or to take up a wait that has ended. */
+/** How a wait stands, and a way to poll now or to take up a wait that has ended. */
 export interface Wait<T> extends Snapshot<T> {
   refresh: () => void;
 }

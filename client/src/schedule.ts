@@ -3,25 +3,25 @@ import type { Policy } from "./policy.ts";
 
 export const { min, max } = Math;
 
-/** Bounds the rate of looks whatever a source does, unless the interval is shorter still. */
+/** Bounds the rate of attempts whatever a source does, unless the interval is shorter still. */
 export const minGap = 100;
 
-/** A day. It keeps an absurd hint from ending all looks for good, and a timer from overflowing. */
+/** A day. It keeps an absurd hint from ending all attempts for good, and a timer from overflowing. */
 export const maxWait = 864e5;
 
 /** The most that jitter adds to a hint. A server that hands out return slots has spread its clients. */
 const hintJitter = 0.05;
 
-/** How long before the deadline a hold ends and the last look begins. */
-const lastLookLead = 250;
+/** How long before the deadline a hold ends and the last attempt begins. */
+const lastAttemptLead = 250;
 
-/** The record of one look. */
+/** The record of one attempt. */
 export interface Attempt {
-  /** From the start of the wait to the end of this look. */
+  /** From the start of the wait to the end of this attempt. */
   elapsed: number;
-  /** How long the loop was paused since the look before. */
+  /** How long the loop was paused since the attempt before. */
   paused: number;
-  /** Of this look, time held included. */
+  /** Of this attempt, time held included. */
   latency: number;
   /** As in the query. */
   hold: number;
@@ -31,30 +31,30 @@ export interface Attempt {
   held?: boolean;
   /** As in the reading. */
   refused?: boolean;
-  /** Set if the look failed. */
+  /** Set if the attempt failed. */
   error?: unknown;
-  /** The look brought news. */
+  /** The attempt brought a change. */
   changed: boolean;
-  /** Looks made, this one included. */
+  /** Attempts made, this one included. */
   n: number;
-  /** Failed looks in a row, refusals aside. */
+  /** Failed attempts in a row, refusals aside. */
   errors: number;
   /** What the pace asks for, before jitter and hints. */
   gap: number;
-  /** Until the next look; 0 if there is none. */
+  /** Until the next attempt; 0 if there is none. */
   wait: number;
 }
 
-export type Look = Omit<Attempt, "after" | "n" | "errors" | "gap" | "wait"> & { after?: number };
+export type Measured = Omit<Attempt, "after" | "n" | "errors" | "gap" | "wait"> & { after?: number };
 
 /** The arithmetic of one loop, with no clock or timer. It gives the same times as the Go library's. */
 export interface Schedule {
   /** The gap when all is well. */
   interval: number;
-  /** The hold to ask for in a look that begins at `elapsed`. */
+  /** The hold to ask for in an attempt that begins at `elapsed`. */
   hold(elapsed: number): number;
-  /** Completes the record of a look, and gives the reason to give up if there is one. */
-  next(look: Look): [Attempt, PollError | undefined];
+  /** Completes the record of an attempt, and gives the reason to give up if there is one. */
+  next(attempt: Measured): [Attempt, PollError | undefined];
 }
 
 /** `watching` chooses the defaults of watch over those of poll. `gap` is one to carry on from. */
@@ -78,28 +78,28 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
   let n = 0;
   let errors = 0;
   let quietSince = 0;
-  let spread = false; // a gap after a good look has been varied widely, and no look has failed since
+  let spread = false; // a gap after a good attempt has been varied widely, and no attempt has failed since
 
   function nextGap(troubled: boolean): number {
     if (policy.ramp ? gap : troubled) return min(max(gap, interval) * 2, limit);
     return min(max(policy.noRecover ? gap : slow > 0 ? gap / 2 : 0, interval), limit);
   }
 
-  function nextWait(look: Look, after: number): number {
+  function nextWait(attempt: Measured, after: number): number {
     const floor = max(min(minGap, interval), between(after, 1, 1 + min(jitter, hintJitter)));
     // A source that claims to hold but answers at once with nothing is not doing the waiting.
-    const sourceWaits = look.held && (look.changed || look.latency >= min(look.hold, 1000) / 2);
+    const sourceWaits = attempt.held && (attempt.changed || attempt.latency >= min(attempt.hold, 1000) / 2);
     if (sourceWaits || (after && !ownPace)) return floor;
 
     // The first gap and the one after a failure vary widely, since those are when a crowd is in step.
     const share = min(jitter > 0 && !spread ? max(jitter, 0.5) : jitter, 1);
-    spread = !look.error;
+    spread = !attempt.error;
     const wait = max(floor, between(gap, 1 - share, min(1 + share, maxInterval > 0 ? limit / gap : 2)));
-    const lastLook = deadline - look.elapsed - lastLookLead;
-    return !ownPace && lastLook >= floor ? min(wait, lastLook) : wait;
+    const lastAttempt = deadline - attempt.elapsed - lastAttemptLead;
+    return !ownPace && lastAttempt >= floor ? min(wait, lastAttempt) : wait;
   }
 
-  function verdict({ error, elapsed }: Look, after: number): PollError | undefined {
+  function verdict({ error, elapsed }: Measured, after: number): PollError | undefined {
     if (error instanceof PollError) return error;
     if (reached(errors, maxErrors)) return new PollError("too-many-errors", error);
     if (
@@ -114,23 +114,23 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
   return {
     interval,
     hold: (elapsed) =>
-      hold > 0 ? min(hold, deadline ? max(deadline - elapsed - lastLookLead, 0) : hold) : -1,
-    next(look) {
-      const { error, refused, latency } = look;
-      const after = min(look.after ?? 0, maxWait);
-      // A source that has been inviting looks is not left alone for twice the default over one failure.
+      hold > 0 ? min(hold, deadline ? max(deadline - elapsed - lastAttemptLead, 0) : hold) : -1,
+    next(attempt) {
+      const { error, refused, latency } = attempt;
+      const after = min(attempt.after ?? 0, maxWait);
+      // A source that has been inviting attempts is not left alone for twice the default over one failure.
       if (error) spread = false;
-      else interval = !ownPace && (after || look.held) ? min(usual, max(after, 2000)) : usual;
+      else interval = !ownPace && (after || attempt.held) ? min(usual, max(after, 2000)) : usual;
       if (!refused) errors = error ? errors + 1 : 0;
       n++;
 
       // A bare answer at the end of a full hold was held, whether or not it says so.
-      const held = look.held || reached(latency, look.hold * 0.9);
+      const held = attempt.held || reached(latency, attempt.hold * 0.9);
       gap = nextGap(!!error || (!held && reached(latency, slow)));
-      const wait = nextWait(look, after);
+      const wait = nextWait(attempt, after);
 
-      quietSince = look.changed ? look.elapsed : quietSince + look.paused + (refused ? latency + wait : 0);
-      return [{ ...look, after, n, errors, gap, wait }, verdict(look, after)];
+      quietSince = attempt.changed ? attempt.elapsed : quietSince + attempt.paused + (refused ? latency + wait : 0);
+      return [{ ...attempt, after, n, errors, gap, wait }, verdict(attempt, after)];
     },
   };
 }

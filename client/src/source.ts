@@ -1,6 +1,6 @@
 /**
- * A source looks once at whatever is being waited for. What it throws is taken to be passing, and
- * the loop looks again, unless it is a `PollError`.
+ * A source makes one attempt to read whatever is being waited for. What it throws is taken to be transient, and
+ * the loop tries again, unless it is a `PollError`.
  */
 export type Source<T> = (query: Query) => Promise<Reading<T>>;
 
@@ -9,15 +9,15 @@ export interface Query {
   /** That of the last reading. */
   version: string | undefined;
   /**
-   * How long the source may wait for news before it answers. Zero asks for an answer now, from a
-   * loop whose other looks may be held; a negative hold is from one that never is.
+   * How long the source may wait for a change before it answers. Zero asks for an answer now, from a
+   * loop whose other attempts may be held; a negative hold is from one that never is.
    */
   hold: number;
   /** Aborts when the answer is no longer wanted. */
   signal: AbortSignal;
 }
 
-/** What one look found. With no `value` member there is nothing to show, though `version` and `done` count. */
+/** What one attempt found. With no `value` member there is nothing to show, though `version` and `done` count. */
 export interface Reading<T> {
   value?: T;
   /** Opaque, and equal only for equal values. Without one, values are compared as JSON. */
@@ -28,9 +28,9 @@ export interface Reading<T> {
   partial?: boolean;
   /** The source does the waiting, so its latency is not slowness and the loop need not wait as well. */
   held?: boolean;
-  /** The source's hint: do not look again sooner. */
+  /** The source's hint: do not poll again sooner. */
   after?: number;
-  /** The look failed. Returning an error, rather than throwing it, lets `after` go with it. */
+  /** The attempt failed. Returning an error, rather than throwing it, lets `after` go with it. */
   error?: unknown;
   /** The error is the other side pacing this one. It uses up neither `maxErrors` nor `patience`. */
   refused?: boolean;

@@ -55,7 +55,7 @@ test("one request serves all jobs, and one that has ended is dropped from it", a
   ]);
 });
 
-test("a job that is added during a hold is looked at at once", async () => {
+test("a job that is added during a hold is polled at once", async () => {
   const { server, jobs, follow } = setup(["a", "b"], { hold: 25_000 });
   follow("a");
   await pass(5000);
@@ -78,7 +78,7 @@ test("a job that rejoins gets its state, although the tag of its batch still mat
   jobs.close();
 });
 
-test("a job that was missing and rejoins is not judged by the old reply when a look fails", async () => {
+test("a job that was missing and rejoins is not judged by the old reply when an attempt fails", async () => {
   const { server, jobs, follow } = setup(["a"]);
   follow("a", "late");
   await pass(0);
@@ -103,7 +103,7 @@ test("a trickle of new jobs neither starves the old ones nor floods the server",
   jobs.close();
 });
 
-test("past 200 jobs, the oldest are held and the rest are looked at in turn", async () => {
+test("past 200 jobs, the oldest are held and the rest are polled in turn", async () => {
   const ids = Array.from({ length: 450 }, (_, i) => String(1000 + i));
   const { server, jobs, follow } = setup(ids);
   follow(...ids);

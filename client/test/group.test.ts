@@ -74,8 +74,8 @@ test("refresh takes up a wait that gave up", async () => {
   expect(jobs.get("a")).toEqual({ value: 3, done: true });
 });
 
-test("a late subscriber to a finished job gets its result with no new look", async () => {
-  const { source, looks } = recorded(0, () => ({ value: 7, done: true }));
+test("a late subscriber to a finished job gets its result with no new attempt", async () => {
+  const { source, queries } = recorded(0, () => ({ value: 7, done: true }));
   const jobs = group(() => source);
   jobs.subscribe("a", listener());
   await pass(0);
@@ -83,7 +83,7 @@ test("a late subscriber to a finished job gets its result with no new look", asy
   jobs.subscribe("a", late);
   await pass(0);
   expect(late.heard).toEqual([{ value: 7, done: true }]);
-  expect(looks).toHaveLength(1);
+  expect(queries).toHaveLength(1);
 });
 
 test("a mistake in until ends the wait, and is shown", async () => {

@@ -6,34 +6,34 @@ import { everySecond, recorded } from "./source.ts";
 withFakeClock();
 
 test("nothing happens until a watcher is read", async () => {
-  const { source, looks } = recorded();
+  const { source, queries } = recorded();
   watch(source);
   await pass(60_000);
-  expect(looks).toEqual([]);
+  expect(queries).toEqual([]);
 });
 
 test.for([
   ["asleep", 700],
   ["in mid-request", 1600],
 ] as const)("a watcher that is stopped while %s ends at once", async ([, when]) => {
-  const { source, looks } = recorded(500);
+  const { source, queries } = recorded(500);
   const watcher = watch(source, everySecond);
   const seen = collect(watcher);
   await pass(when);
   await watcher.return();
   await pass(0);
   expect(seen).toEqual({ values: [1], ended: true });
-  expect(looks.at(-1)?.signal.aborted).toBe(true);
+  expect(queries.at(-1)?.signal.aborted).toBe(true);
 });
 
 test("leaving the loop inside an update stops it", async () => {
-  const { source, looks } = recorded();
+  const { source, queries } = recorded();
   const reading = (async () => {
     for await (const n of watch(source, everySecond)) if (n === 2) break;
   })();
   await pass(60_000);
   await reading;
-  expect(looks).toHaveLength(2);
+  expect(queries).toHaveLength(2);
 });
 
 test("a signal ends the wait with its reason, even if the source ignores it", async () => {
@@ -44,13 +44,13 @@ test("a signal ends the wait with its reason, even if the source ignores it", as
   expect(seen.error).toBe("enough");
 });
 
-test("a signal that has already aborted allows no look", async () => {
-  const { source, looks } = recorded();
+test("a signal that has already aborted allows no attempt", async () => {
+  const { source, queries } = recorded();
   await expect(poll(source, { signal: AbortSignal.abort("no") })).rejects.toBe("no");
-  expect(looks).toEqual([]);
+  expect(queries).toEqual([]);
 });
 
-test("refresh looks now, but never beside a look in flight", async () => {
+test("refresh polls now, but never beside an attempt in flight", async () => {
   const { source, times } = recorded(7000);
   const watcher = watch(source, { ...everySecond, interval: 2000 });
   collect(watcher);
@@ -91,13 +91,13 @@ test("a rejection with no reason is still a failure", async () => {
   expect(seen.error).toMatchObject({ reason: "too-many-errors" });
 });
 
-test("a deadline cuts a look short", async () => {
+test("a deadline cuts an attempt short", async () => {
   const seen = collect(watch(recorded(8000).source, { deadline: 3000 }));
   await pass(3000);
   expect(seen.error).toMatchObject({ reason: "still-running" });
 });
 
-test("observe sees every look, with the wait that follows it", async () => {
+test("observe sees every attempt, with the wait that follows it", async () => {
   const error = new Error("busy");
   const readings = [{ value: 1 }, { error, after: 4000, refused: true }, { value: 2, done: true }];
   const attempts: Attempt[] = [];
@@ -112,7 +112,7 @@ test("observe sees every look, with the wait that follows it", async () => {
   ]);
 });
 
-test("a crowd that starts together is spread out from its second look", async () => {
+test("a crowd that starts together is spread out from its second attempt", async () => {
   let seed = 1;
   const random = vi
     .spyOn(Math, "random")

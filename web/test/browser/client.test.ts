@@ -105,7 +105,7 @@ test("another origin starts a job and polls it to its end", async () => {
 });
 
 test.for(["hidden", "offline"] as const)(
-  "an hour %s costs no requests, and ends with a look at once",
+  "an hour %s costs no requests, and ends with an attempt at once",
   async (how) => {
     const embedder = await startEmbedder(0);
     const { site, service, proxy, profile } = await setup(...embedder.flags);
@@ -147,7 +147,7 @@ test("a tab that is shown again still waits for the server's hint", async () => 
   await setHidden(page, true);
   await setHidden(page, false);
   await page.clock.runFor("05:00");
-  await page.evaluate((url) => fetch(url), `${proxy.url}/health`); // a look would have arrived before this
+  await page.evaluate((url) => fetch(url), `${proxy.url}/health`); // an attempt would have arrived before this
   expect(proxy.log.filter(({ method, path }) => method === "GET" && path !== "/health")).toHaveLength(1);
   await page.clock.runFor("06:00");
   await expect.poll(async () => (await attemptsOf(page)).length).toBeGreaterThan(1);
@@ -236,7 +236,7 @@ test("a backed-off interval outlives a reload, until it expires", async () => {
   expect(await gapAfterReload()).toBe(120_000);
 });
 
-test("with neither Web Locks nor storage, each tab looks for itself", async () => {
+test("with neither Web Locks nor storage, each tab polls for itself", async () => {
   const { site, service, proxy, profile } = await setup("--workers", "0");
   await profile.addInitScript(`
     delete Navigator.prototype.locks;
