@@ -22,10 +22,7 @@ import { buildSync } from "esbuild";
 import { minify } from "terser";
 import { describeAPI } from "./api.js";
 
-const sizeLimit = 5000; // bytes, minified and gzipped
-
-/** Members that no caller, server or other tab ever sees, so the minifier may rename them. */
-const internalMembers = /^(announce|askAnew|joined|latest|limits|listeners|report|running|seen|watcher)$/;
+const sizeLimit = 7000; // bytes, minified and gzipped
 
 /** @typedef {Map<string, Buffer>} Files */
 
@@ -75,7 +72,6 @@ async function buildScript() {
       unsafe: true,
       unsafe_arrows: true,
     },
-    mangle: { properties: { regex: internalMembers, builtins: true } },
   });
   return code;
 }

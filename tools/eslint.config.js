@@ -9,7 +9,9 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   {
-    languageOptions: { parserOptions: { project: "tsconfig.json", tsconfigRootDir: dirname(import.meta.dirname) } },
+    languageOptions: {
+      parserOptions: { project: "tsconfig.json", tsconfigRootDir: dirname(import.meta.dirname) },
+    },
     plugins: { hooks: { rules: hooks.rules } },
     rules: {
       eqeqeq: "error",

@@ -1,11 +1,15 @@
-import { channel } from "./browser.ts";
-import { PollError } from "./errors.ts";
+import { type Endpoint, endpoint } from "./endpoint.ts";
+import { permanent } from "./errors.ts";
+import { fingerprint } from "./fingerprint.ts";
 import { drain, type Group, type GroupOptions, makeGroup, type Snapshot } from "./group.ts";
-import { type Endpoint, endpoint, readList } from "./http.ts";
-import { fingerprint, loop, nameOf } from "./loop.ts";
+import { readList } from "./http.ts";
+import { loop } from "./loop.ts";
+import { nameOf } from "./options.ts";
 import { sharing } from "./poll.ts";
 import { type Attempt, min, type Schedule, schedule } from "./schedule.ts";
 import type { Source } from "./source.ts";
+import { channel } from "./tabs.ts";
+import { now } from "./timer.ts";
 
 /** Keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow. */
 const maxBatch = 200;
@@ -33,6 +37,13 @@ export interface BatchOptions<T> extends Omit<GroupOptions<T>, "deadline" | "obs
   observe?: (attempt: Attempt) => void;
 }
 
+/** Commas separate the members of `ids`, so an id that holds one has a parameter of its own. */
+function idsQuery(ids: string[]): string {
+  const apart = ids.filter((id) => id.includes(","));
+  const listed = ids.filter((id) => !apart.includes(id));
+  return [`ids=${listed.map(encodeURIComponent).join()}`, ...apart.map(encodeURIComponent)].join("&id=");
+}
+
 /**
  * Returns a group that follows any number of jobs, for all tabs, with one request at a time. Its
  * keys are the ids. The defaults are those of `poll`, and the limits apply to each job by itself.
@@ -52,7 +63,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
       const ids = [...new Set([...members.keys(), ...others.keys()])];
       const first = next < ids.length ? next : 0;
       next = first + maxBatch;
-      const place = endpoint(target, `ids=${ids.slice(first, next).sort().map(encodeURIComponent).join()}`);
+      const place = endpoint(target, idsQuery(ids.slice(first, next).sort()));
       return readList(place, {
         ...query,
         version: query.version?.includes(`${place.url}"`) ? query.version : undefined, // if it is of these ids
@@ -62,16 +73,13 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
 
     // After a 304 the last body still holds, which is how a job that has just rejoined gets its state.
     function observe(attempt: Attempt, last?: Body<T>) {
-      const now = performance.now();
       const body = attempt.error ? undefined : last;
       const jobs = new Map(Object.entries(body?.items ?? {}));
       for (const [id, member] of members) {
         const value = jobs.get(id);
         const changed = value !== undefined && fingerprint({ value }) !== member.seen;
-        const error = body?.missing?.includes(id)
-          ? new PollError("permanent", new Error("no such job"))
-          : attempt.error;
-        const [, ending] = member.limits.next({ ...attempt, elapsed: now - member.joined, changed, error });
+        const error = body?.missing?.includes(id) ? permanent("no such job") : attempt.error;
+        const [, ending] = member.limits.next({ ...attempt, elapsed: now() - member.joined, changed, error });
         if (changed) {
           member.seen = fingerprint({ value });
           member.report({ value, done: options.until(value) });
@@ -83,7 +91,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
         if (
           (value !== undefined && options.until(value)) ||
           body?.missing?.includes(id) ||
-          now - time > askedFor
+          now() - time > askedFor
         )
           others.delete(id);
       }
@@ -104,7 +112,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
     const announce = channel<string[]>(name && `${name} ids`, stop.signal, (ids) => {
       for (const id of ids) {
         if (!others.has(id) && !members.has(id)) watcher.askAnew(true);
-        others.set(id, performance.now());
+        others.set(id, now());
       }
     });
 
@@ -118,7 +126,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
   }
 
   return makeGroup((id, report) => {
-    members.set(id, { report, limits: schedule(options, false), joined: performance.now() });
+    members.set(id, { report, limits: schedule(options, false), joined: now() });
     const { watcher, announce, stop } = (shared ??= run());
     announce?.([id]);
     watcher.askAnew();

@@ -22,3 +22,7 @@ export class PollError extends Error {
     this.reason = reason;
   }
 }
+
+export function permanent(message: string): PollError {
+  return new PollError("permanent", new Error(message));
+}

@@ -1,5 +1,7 @@
-import { type Endpoint, endpoint, readList } from "./http.ts";
-import { loop, type Options, type Watcher } from "./loop.ts";
+import { type Endpoint, endpoint } from "./endpoint.ts";
+import { readList } from "./http.ts";
+import { loop, type Watcher } from "./loop.ts";
+import type { Options } from "./options.ts";
 import { sharing } from "./poll.ts";
 import type { Source } from "./source.ts";
 

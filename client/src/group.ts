@@ -1,5 +1,5 @@
 import { PollError } from "./errors.ts";
-import type { Options } from "./loop.ts";
+import type { Options } from "./options.ts";
 import { open, type Target } from "./poll.ts";
 
 /** How the wait for one key stands. */

@@ -1,11 +1,13 @@
 export { batch, type BatchOptions } from "./batch.ts";
+export type { Endpoint } from "./endpoint.ts";
 export { PollError, type Reason } from "./errors.ts";
 export { follow, type Page } from "./feed.ts";
 export { group, type Group, type GroupOptions, type Snapshot } from "./group.ts";
-export { type Endpoint, start } from "./http.ts";
-export type { Options, Watcher } from "./loop.ts";
+export type { Watcher } from "./loop.ts";
+export type { Options } from "./options.ts";
 export { crowd, eager, type Policy, ramp, relaxed, steady } from "./policy.ts";
 export { poll, type Target, watch } from "./poll.ts";
 export { Problem } from "./problem.ts";
 export type { Attempt } from "./schedule.ts";
 export type { Query, Reading, Source } from "./source.ts";
+export { start } from "./start.ts";

@@ -1,5 +1,7 @@
-import { type Endpoint, endpoint, http } from "./http.ts";
-import { type Loop, loop, type Options, type Watcher } from "./loop.ts";
+import { type Endpoint, endpoint } from "./endpoint.ts";
+import { http } from "./http.ts";
+import { type Loop, loop, type Watcher } from "./loop.ts";
+import type { Options } from "./options.ts";
 import type { Source } from "./source.ts";
 
 /** What to poll: a URL that answers JSON, or a source of your own. */

@@ -9,34 +9,43 @@ export interface Wait<T> extends Snapshot<T> {
 const nothing = {};
 
 /** Follows one key of a group or a batch while the component is mounted. With no key it does nothing. */
-export function useGroup<T>(from: Group<T>, key: string | undefined): Wait<T> {
+export function useGroup<T>(from: Group<T>, key: string | null | undefined): Wait<T> {
   const subscribe = useCallback(
-    (onChange: () => void) => (key === undefined ? () => undefined : from.subscribe(key, onChange)),
+    (onChange: () => void) => (typeof key === "string" ? from.subscribe(key, onChange) : () => undefined),
     [from, key],
   );
   const now = useSyncExternalStore<Snapshot<T>>(
     subscribe,
-    () => (key === undefined ? nothing : from.get(key)),
+    () => (typeof key === "string" ? from.get(key) : nothing),
     () => nothing,
   );
   const refresh = useCallback(() => {
-    if (key !== undefined) from.refresh(key);
+    if (typeof key === "string") from.refresh(key);
   }, [from, key]);
   return useMemo(() => ({ ...now, refresh }), [now, refresh]);
 }
 
 /** Polls a URL while the component is mounted. With no URL it does nothing. */
-export function usePoll<T>(target: string | Endpoint | undefined, options: GroupOptions<T> = {}): Wait<T> {
+export function usePoll<T>(
+  target: string | Endpoint | null | undefined,
+  options: GroupOptions<T> = {},
+): Wait<T> {
   return useLoop(target, options);
 }
 
 /** Watches a URL while the component is mounted. With no URL it does nothing. */
-export function useWatch<T>(target: string | Endpoint | undefined, options: GroupOptions<T> = {}): Wait<T> {
+export function useWatch<T>(
+  target: string | Endpoint | null | undefined,
+  options: GroupOptions<T> = {},
+): Wait<T> {
   return useLoop(target, { ...options, watching: true });
 }
 
 /** Callers write options inline, so only a change of their contents starts the loop again. */
-function useLoop<T>(target: string | Endpoint | undefined, options: GroupOptions<T> & { watching?: true }) {
+function useLoop<T>(
+  target: string | Endpoint | null | undefined,
+  options: GroupOptions<T> & { watching?: true },
+) {
   const latest = useRef(options);
   useEffect(() => {
     latest.current = options;
@@ -53,5 +62,5 @@ function useLoop<T>(target: string | Endpoint | undefined, options: GroupOptions
       }),
     [settings, hasUntil],
   );
-  return useGroup(own, target && JSON.stringify(target));
+  return useGroup(own, target ? JSON.stringify(target) : undefined);
 }

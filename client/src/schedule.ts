@@ -129,7 +129,9 @@ export function schedule(policy: Policy, watching: boolean, gap = 0): Schedule {
       gap = nextGap(!!error || (!held && reached(latency, slow)));
       const wait = nextWait(attempt, after);
 
-      quietSince = attempt.changed ? attempt.elapsed : quietSince + attempt.paused + (refused ? latency + wait : 0);
+      quietSince = attempt.changed
+        ? attempt.elapsed
+        : quietSince + attempt.paused + (refused ? latency + wait : 0);
       return [{ ...attempt, after, n, errors, gap, wait }, verdict(attempt, after)];
     },
   };

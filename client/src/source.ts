@@ -15,12 +15,14 @@ export interface Query {
   hold: number;
   /** Aborts when the answer is no longer wanted. */
   signal: AbortSignal;
+  /** Starts the request timeout again. Call it while a long answer is still arriving. */
+  keepAlive?: () => void;
 }
 
 /** What one attempt found. With no `value` member there is nothing to show, though `version` and `done` count. */
 export interface Reading<T> {
   value?: T;
-  /** Opaque, and equal only for equal values. Without one, values are compared as JSON. */
+  /** Opaque, and equal only for equal values. Without one, values are compared by their contents. */
   version?: string;
   /** Nothing will follow. */
   done?: boolean;

@@ -1,0 +1,28 @@
+import { permanent } from "./errors.ts";
+
+/** As in Go. It ends a reply that would go on for ever. */
+const maxBody = 64 << 20;
+
+/** Reads a reply's body, and calls back as each part arrives. A body that is not JSON is given as its text. */
+export async function readBody(
+  response: Response,
+  onPart?: () => void,
+): Promise<[body: unknown, text: string]> {
+  let size = 0;
+  const parts = response.body?.pipeThrough(
+    new TransformStream<Uint8Array, Uint8Array>({
+      transform(part, out) {
+        size += part.length;
+        if (size > maxBody) throw permanent("the reply is over 64 MiB");
+        onPart?.();
+        out.enqueue(part);
+      },
+    }),
+  );
+  const text = await (parts ? new Response(parts) : response).text();
+  try {
+    return [JSON.parse(text), text];
+  } catch {
+    return [text, text];
+  }
+}

@@ -1,0 +1,26 @@
+import { maxWait, min } from "./schedule.ts";
+
+export const now = (): number => performance.now();
+
+/** A setTimeout that never fires early, as a fraction or an overflow would make it. */
+export function setTimer(callback: () => void, delay: number): ReturnType<typeof setTimeout> {
+  return setTimeout(callback, min(Math.ceil(delay), maxWait));
+}
+
+/** Returns a sleep, and a way to cut it short. */
+export function alarm(): [sleep: (time: number) => Promise<void>, wake: () => void] {
+  let timer: ReturnType<typeof setTimer> | undefined;
+  let resume: (() => void) | undefined;
+
+  function wake() {
+    clearTimeout(timer);
+    resume?.();
+  }
+
+  const sleep = (time: number) =>
+    new Promise<void>((resolve) => {
+      resume = resolve;
+      timer = setTimer(wake, time);
+    });
+  return [sleep, wake];
+}
