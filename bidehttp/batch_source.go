@@ -3,6 +3,7 @@ package bidehttp
 import (
 	"context"
 	"errors"
+	"net/url"
 	"strings"
 
 	"github.com/bide/bide"
@@ -12,7 +13,7 @@ import (
 // the server has [Jobs.ServeBatch], and done reports whether a job has ended, well or badly.
 func NewBatch[T any](e Endpoint, done func(T) bool, p bide.Policy) *bide.Group[string, T] {
 	return bide.NewBatch(func(ids []string) bide.Source[map[string]bide.Reading[T]] {
-		get := Get[batchBody[T]](e.with("ids", strings.Join(ids, ",")), nil)
+		get := Get[batchBody[T]](e.withIDs(ids), nil)
 		return func(ctx context.Context, q bide.Query) (bide.Reading[map[string]bide.Reading[T]], error) {
 			r, err := get(ctx, q)
 			if err == nil && !r.Unchanged && r.Value.Items == nil {
@@ -27,4 +28,23 @@ func NewBatch[T any](e Endpoint, done func(T) bool, p bide.Policy) *bide.Group[s
 			}, err
 		}
 	}, maxBatch, p)
+}
+
+// withIDs returns e with a query that names ids. Commas part those in "ids", so one that holds a
+// comma goes in an "id" of its own.
+func (e Endpoint) withIDs(ids []string) Endpoint {
+	var listed, whole []string
+	for _, id := range ids {
+		if strings.Contains(id, ",") {
+			whole = append(whole, id)
+		} else {
+			listed = append(listed, id)
+		}
+	}
+	e = e.with("ids", strings.Join(listed, ","))
+	if u, err := url.Parse(e.URL); err == nil && whole != nil {
+		u.RawQuery += "&" + url.Values{"id": whole}.Encode()
+		e.URL = u.String()
+	}
+	return e
 }

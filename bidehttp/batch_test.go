@@ -14,7 +14,7 @@ import (
 	"github.com/bide/bide/bidehttp"
 )
 
-func TestABatchIsHeldUntilAnEndingThatIsNews(t *testing.T) {
+func TestABatchIsHeldUntilAnEndingThatTheClientHasNotSeen(t *testing.T) {
 	withServer(t, func(t *testing.T, s *server) {
 		s.store("b", bidehttp.Job[status]{})
 		s.advance(1*time.Second, "a", 50)
@@ -105,5 +105,43 @@ func TestOneJobsRefusalLeavesTheRestOfItsBatchAlone(t *testing.T) {
 			return s.read(ctx, id)
 		}
 		ask(s, "GET /batch?ids=a,old").want(t, 200, 0, `{"items":{"a":{"percent":0}},"missing":["old"]}`)
+	})
+}
+
+func TestABatchStopsReadingWhenItsClientLeaves(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		s.afterRead = func() { time.Sleep(time.Second) }
+		ask(leavingAfter(2500*time.Millisecond, s), "GET /batch?ids=1,2,3,4,5,6,7,8,9")
+		time.Sleep(time.Minute)
+		if n := s.reads.Load(); n != 3 {
+			t.Errorf("%d reads, want 3", n)
+		}
+	})
+}
+
+func TestAnIdMayHoldAComma(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		s.store("x,y", bidehttp.Job[status]{Value: status{100}, Done: true})
+		got, err := bidehttp.NewBatch(s.endpoint("/batch"), finished, bide.Policy{}).Poll(t.Context(), "x,y")
+		if err != nil || !finished(got) {
+			t.Errorf("got %v, %v", got, err)
+		}
+		ask(s, "GET /batch?ids=a%2Cb&id=x,y").want(t, 200, 0, `"a":{`, `"x,y":{`, `"missing":["b"]`)
+	})
+}
+
+func TestAHeldBatchAsksOnceWhetherEachIdIsAllowed(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		calls := 0
+		s.jobs.Allow = func(*http.Request, string) bool { calls++; return true }
+		s.store("b", bidehttp.Job[status]{})
+		for i := range 5 {
+			s.advance(time.Duration(1+i)*time.Second, "a", i)
+		}
+		ask(s, "GET /batch?ids=a,b", "Prefer: wait=9").want(t, 200, 9*time.Second)
+		ask(s, "GET /jobs/a", "Prefer: wait=9").want(t, 200, 9*time.Second)
+		if calls != 3 {
+			t.Errorf("%d calls, want 3", calls)
+		}
 	})
 }

@@ -2,7 +2,8 @@ package bidehttp
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 	"time"
 )
@@ -11,91 +12,161 @@ const (
 	// cacheBytes bounds the encoded state that one handler keeps.
 	cacheBytes = 16 << 20
 
+	// maxEvicted is the most that one state may push out, so that a large one cannot empty the cache.
+	maxEvicted = cacheBytes / 8
+
 	// entryBytes is what an entry costs beyond its key and its encoding, roughly.
 	entryBytes = 512
-
-	// cacheAge is under the longest hold, so a hold ends with a fresh read: a change that nobody
-	// announced is late, never lost.
-	cacheAge = 20 * time.Second
-
-	// readTimeout limits a read, which serves many requests and so cannot run on the context of one.
-	readTimeout = 10 * time.Second
 )
 
-// A cache keeps the state of each key until it changes, and wakes those who wait for that. Requests
-// that want the same key at once share one read. Errors are not kept. The zero value is ready to use.
+// A cache keeps the state of each key until it changes or expires, and wakes those who wait for a
+// change. Requests that want the same key at once share one read. Errors are not kept. The zero
+// value is ready to use.
 type cache[S sized] struct {
+	notifier
+	queue readQueue
+
 	mu      sync.Mutex
 	entries map[string]*entry[S]
 	bytes   int
-	waiters map[string]map[chan<- struct{}]struct{}
 }
 
 type sized interface{ size() int }
 
+// A reader returns the state of a key, and for how long from the start of the read it may be kept.
+// It serves many requests, so it is given the context of none.
+type reader[S any] interface {
+	read(key string) (state S, keep time.Duration, err error)
+}
+
+// A lookup asks a cache for the state of one key.
+type lookup[S any] struct {
+	key      string
+	from     reader[S]
+	maxReads int  // if positive, a read waits until fewer than this many such reads are running
+	repeat   bool // it waits behind those that are not repeats
+}
+
 type entry[S any] struct {
-	ready   chan struct{} // closed once state and err are set
+	ready   chan struct{} // closed once state, err and expires are set
 	state   S
 	err     error
 	expires time.Time
-	bytes   int
+	bytes   int // zero while it is being read
 }
 
-var errReadPanicked = errors.New("the Read function panicked")
-
-func (c *cache[S]) get(ctx context.Context, key string, read func(context.Context, string) (S, error)) (S, error) {
-	now := time.Now()
+// get returns the state of a key, and when it is due to be read again.
+func (c *cache[S]) get(ctx context.Context, l lookup[S]) (state S, due time.Time, err error) {
 	c.mu.Lock()
-	e := c.entries[key]
-	missing := e == nil || now.After(e.expires)
-	if missing {
-		c.drop(key)
-		e = &entry[S]{ready: make(chan struct{}), err: errReadPanicked, expires: now.Add(cacheAge)}
-		if c.entries == nil {
-			c.entries = map[string]*entry[S]{}
-		}
-		c.entries[key] = e
-	}
-	filled := e.bytes > 0
+	e := c.usable(l)
+	kept := e != nil && e.bytes > 0
 	c.mu.Unlock()
-
-	switch {
-	case missing:
-		defer c.settle(key, e)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
-		defer cancel()
-		e.state, e.err = read(ctx, key)
-	case !filled:
+	if e == nil {
+		if e, err = c.begin(ctx, l); err != nil {
+			return state, due, err
+		}
+	}
+	if !kept {
 		select {
 		case <-e.ready:
 		case <-ctx.Done():
-			var none S
-			return none, ctx.Err()
+			return state, due, ctx.Err()
 		}
 	}
-	return e.state, e.err
+	return e.state, e.expires, e.err
 }
 
-// settle accounts for an entry that has been read, unless its key changed meanwhile.
+// usable returns the entry that can answer l, now or when its read ends, if there is one.
+func (c *cache[S]) usable(l lookup[S]) *entry[S] {
+	if e := c.entries[l.key]; e != nil && !e.expired() {
+		return e
+	}
+	return nil
+}
+
+func (e *entry[S]) expired() bool { return e.bytes > 0 && time.Until(e.expires) <= 0 }
+
+// begin waits for its turn and starts a read, unless another request has done so by then. The read
+// goes on if its caller leaves, since others may have joined.
+func (c *cache[S]) begin(ctx context.Context, l lookup[S]) (*entry[S], error) {
+	leave, err := c.queue.enter(ctx, l.maxReads, l.repeat)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.usable(l); e != nil {
+		leave()
+		return e, nil
+	}
+	if c.entries == nil {
+		c.entries = map[string]*entry[S]{}
+	}
+	e := &entry[S]{ready: make(chan struct{})}
+	c.drop(l.key)
+	c.entries[l.key] = e
+	go func() {
+		defer leave()
+		defer close(e.ready)
+		e.fill(l)
+		c.settle(l.key, e)
+	}()
+	return e, nil
+}
+
+func (e *entry[S]) fill(l lookup[S]) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.err = panicError(cause)
+		}
+	}()
+	began := time.Now()
+	state, keep, err := l.from.read(l.key)
+	e.state, e.expires, e.err = state, began.Add(keep), err
+}
+
+// panicError is for a goroutine of this package's own, where net/http cannot recover.
+func panicError(cause any) error { return fmt.Errorf("panic: %v\n%s", cause, debug.Stack()) }
+
+// settle keeps an entry that has been read, unless its key changed meanwhile.
 func (c *cache[S]) settle(key string, e *entry[S]) {
-	defer close(e.ready)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries[key] != e {
 		return
 	}
-	if e.err != nil {
-		c.drop(key)
-		return
+	if e.err == nil {
+		if bytes := entryBytes + len(key) + e.state.size(); c.makeRoom(bytes) {
+			e.bytes = bytes
+			c.bytes += bytes
+			return
+		}
 	}
-	e.bytes = entryBytes + len(key) + e.state.size()
-	c.bytes += e.bytes
-	for victim := range c.entries { // at random, which needs no bookkeeping on a hit
-		if c.bytes <= cacheBytes {
+	c.drop(key)
+}
+
+// makeRoom evicts entries until there is room for bytes more, unless that would evict too much.
+func (c *cache[S]) makeRoom(bytes int) bool {
+	excess := func() int { return c.bytes + bytes - cacheBytes }
+	if excess() > maxEvicted {
+		for key, e := range c.entries {
+			if e.expired() {
+				c.drop(key)
+			}
+		}
+	}
+	if excess() > maxEvicted || bytes > cacheBytes {
+		return false
+	}
+	for key, e := range c.entries { // at random, which needs no bookkeeping on a hit
+		if excess() <= 0 {
 			break
 		}
-		c.drop(victim)
+		if e.bytes > 0 {
+			c.drop(key)
+		}
 	}
+	return true
 }
 
 func (c *cache[S]) drop(key string) {
@@ -107,50 +178,14 @@ func (c *cache[S]) drop(key string) {
 
 func (c *cache[S]) changed(key string) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.drop(key)
+	c.mu.Unlock()
 	c.wake(key)
 }
 
 func (c *cache[S]) changedAll() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.entries, c.bytes = nil, 0
-	for key := range c.waiters {
-		c.wake(key)
-	}
-}
-
-func (c *cache[S]) wake(key string) {
-	for waiter := range c.waiters[key] {
-		select {
-		case waiter <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// subscribe returns a channel that receives after any of the keys has changed.
-func (c *cache[S]) subscribe(keys []string) (changes <-chan struct{}, unsubscribe func()) {
-	waiter := make(chan struct{}, 1)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.waiters == nil {
-		c.waiters = map[string]map[chan<- struct{}]struct{}{}
-	}
-	for _, key := range keys {
-		if c.waiters[key] == nil {
-			c.waiters[key] = map[chan<- struct{}]struct{}{}
-		}
-		c.waiters[key][waiter] = struct{}{}
-	}
-	return waiter, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for _, key := range keys {
-			if delete(c.waiters[key], waiter); len(c.waiters[key]) == 0 {
-				delete(c.waiters, key)
-			}
-		}
-	}
+	c.mu.Unlock()
+	c.wakePrefix("")
 }

@@ -2,7 +2,9 @@ package bidehttp
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"time"
@@ -33,15 +35,20 @@ var ErrCursorGone error = &Problem{
 // prefers to wait is held while there are no items after its cursor.
 //
 // Readers at the same cursor share one read, which is served from memory until Changed is called or
-// 20 s pass. Set the fields before first use, and do not copy a Feed after that.
+// Refresh has passed. Set the fields before first use, and do not copy a Feed after that.
 type Feed[T any] struct {
 	// Read returns the page that follows a cursor, or [ErrCursorGone]. For an empty cursor it returns
-	// the newest one and no items. Other errors are treated as [Resource] treats them.
+	// the newest one and no items. It is called as a [Resource]'s is.
 	Read func(ctx context.Context, after string) (Page[T], error)
 
 	// Shared, if set, lets a shared cache such as a CDN keep each page for that long, in whole
 	// seconds. Nothing is then held, and Shared is the hint for all. It is only for a public feed.
 	Shared time.Duration
+
+	// Refresh, MaxReads and Logger are as for a [Resource].
+	Refresh  time.Duration
+	MaxReads int
+	Logger   *slog.Logger
 
 	cache cache[*pageState]
 }
@@ -51,6 +58,15 @@ type pageState struct {
 	empty, more bool
 }
 
+// Validate is like [Resource.Validate].
+func (f *Feed[T]) Validate() error {
+	var shared error
+	if 0 < f.Shared && f.Shared < time.Second {
+		shared = fmt.Errorf("Feed.Shared is %v; it must be at least 1s", f.Shared)
+	}
+	return errors.Join(validateRead("Feed", f.Read), validateRefresh("Feed", f.Refresh), shared)
+}
+
 // Changed says that the feed has new items. Call it after they have been committed, on every
 // replica that hears of them.
 func (f *Feed[T]) Changed() { f.cache.changedAll() }
@@ -58,42 +74,47 @@ func (f *Feed[T]) Changed() { f.cache.changedAll() }
 func (f *Feed[T]) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	after := r.URL.Query().Get("after")
 	var page *pageState
-	look := func() (news bool, err error) {
-		page, err = f.cache.get(r.Context(), after, f.read)
-		return err == nil && (after == "" || !page.empty), err
+	try := func(ctx context.Context, repeat bool) (bool, time.Time, error) {
+		latest, due, err := f.cache.get(ctx, lookupOf(f, after, f.MaxReads, repeat))
+		if err != nil {
+			return false, due, err
+		}
+		page = latest
+		return after == "" || !page.empty, due, nil
 	}
 	var (
 		waits bool
 		err   error
 	)
 	if f.Shared > 0 {
-		_, err = look()
+		_, _, err = try(r.Context(), false)
 	} else {
-		waits, err = f.cache.await(w, r, look, after)
+		waits, err = f.cache.await(w, r, try, after)
 	}
 	switch {
 	case err != nil:
-		serveError(w, r, err)
+		serveError(w, r, f.Logger, err)
 	case f.Shared > 0:
 		pacedRequestOf(r).noHint() // a cache would hand one client's slot to all
 		if !page.more {
 			setHint(w.Header(), f.Shared)
 		}
-		w.Header().Set("Cache-Control", fmt.Sprintf("public, max-age=0, s-maxage=%d", f.Shared/time.Second))
+		w.Header().Set("Cache-Control", fmt.Sprintf("public, max-age=0, s-maxage=%d", max(f.Shared/time.Second, 1)))
 		page.write(w, r, http.StatusOK)
 	default:
 		page.serve(w, r, http.StatusOK, waits || page.more, anyPace)
 	}
 }
 
-func (f *Feed[T]) read(ctx context.Context, after string) (*pageState, error) {
-	page, err := f.Read(ctx, after)
+func (f *Feed[T]) read(after string) (*pageState, time.Duration, error) {
+	page, err := callRead(f.Read, after)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if page.Items == nil {
 		page.Items = []T{}
 	}
 	encoded, err := encode(page, false)
-	return &pageState{reply: encoded, empty: len(page.Items) == 0 && !page.More, more: page.More}, err
+	state := &pageState{reply: encoded, empty: len(page.Items) == 0 && !page.More, more: page.More}
+	return state, refreshOr(f.Refresh, defaultRefresh), err
 }

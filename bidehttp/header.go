@@ -33,8 +33,13 @@ func hasTag(r *http.Request, tag string) bool {
 	return false
 }
 
-// formatWait is the value of Prefer and of Preference-Applied.
-func formatWait(d time.Duration) string { return "wait=" + strconv.Itoa(int(d/time.Second)) }
+// formatWait is the value of Prefer and of Preference-Applied, in whole seconds.
+func formatWait(d time.Duration) string {
+	if d > 0 {
+		d = max(d, time.Second) // zero would mean no hold
+	}
+	return "wait=" + strconv.FormatInt(int64(d/time.Second), 10)
+}
 
 // parseWait finds the first wait preference in a header's lines. It also accepts a semicolon between
 // preferences, as some clients write them.

@@ -1,54 +1,72 @@
 package bidehttp
 
 import (
+	"context"
 	"net/http"
 	"time"
 )
 
-// await calls look, and if the request prefers to wait, calls it again after each change to one of
-// the keys until it has news or the hold is over. It reports whether the request preferred to wait.
-func (c *cache[S]) await(
-	w http.ResponseWriter, r *http.Request, look func() (news bool, err error), keys ...string,
-) (waits bool, err error) {
+// An attempt reads the state that a request is for, and keeps it for the reply if it succeeds. It
+// reports whether that state is worth answering with at once, and if not, when to read it again
+// though no change is announced. Every attempt of a request but the first is a repeat.
+type attempt func(ctx context.Context, repeat bool) (answer bool, due time.Time, err error)
+
+// await makes one attempt. If the request prefers to wait, it is then held, and the attempt repeated
+// when it is due or one of the topics changes, until there is an answer or the hold is over. It
+// reports whether the request preferred to wait.
+func (n *notifier) await(w http.ResponseWriter, r *http.Request, try attempt, topics ...string) (waits bool, err error) {
 	want, waits := parseWait(r.Header["Prefer"])
 	if !waits {
-		_, err := look()
+		_, _, err := try(r.Context(), false)
 		return false, err
 	}
-	changes, unsubscribe := c.subscribe(keys) // before the first look, or a change could fall between
+	changes, unsubscribe := n.subscribe(topics) // before the first attempt, or a change could fall between
 	defer unsubscribe()
-	news, err := look()
+	answer, due, err := try(r.Context(), false)
 	if err != nil {
 		return true, err
 	}
-
-	pr := pacedRequestOf(r)
-	want = min(want, pr.maxHold())
-	if news || want == 0 {
-		w.Header().Set("Preference-Applied", formatWait(want))
+	paced := pacedRequestOf(r)
+	if limit := min(want, paced.maxHold()); answer || limit == 0 {
+		w.Header().Set("Preference-Applied", formatWait(limit))
 		return true, nil
 	}
-	limit, drained, ok := pr.hold(want)
+	limit, drained, ok := paced.hold(want)
 	if !ok {
 		return true, nil
 	}
-	defer pr.resume()
+	defer paced.resume()
 	extendWriteTimeout(w, r, limit)
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	for over := false; !over && !news && err == nil; news, err = look() {
+	hold, end := context.WithTimeout(r.Context(), limit)
+	defer end()
+	context.AfterFunc(drained, end) // drained is this hold's own, so there is nothing to stop
+	err = try.repeat(hold, changes, due)
+	if r.Context().Err() == nil { // or the client has gone, or the server wants its request back
+		w.Header().Set("Preference-Applied", formatWait(limit))
+	}
+	return true, err
+}
+
+// repeat returns when there is an answer or an error, or the hold is over.
+func (try attempt) repeat(hold context.Context, changes <-chan struct{}, due time.Time) error {
+	refresh := time.NewTimer(time.Until(due))
+	defer refresh.Stop()
+	for {
 		select {
 		case <-changes:
-		case <-timer.C:
-			over = true
-		case <-drained:
-			over = true
-		case <-r.Context().Done(): // the client has gone, or the server wants its request back
-			return true, nil
+		case <-refresh.C:
+		case <-hold.Done():
+			return nil
 		}
+		answer, due, err := try(hold, true)
+		switch {
+		case hold.Err() != nil: // the attempt may have been cut short, so the last good one stands
+			return nil
+		case answer || err != nil:
+			return err
+		}
+		refresh.Reset(time.Until(due))
 	}
-	w.Header().Set("Preference-Applied", formatWait(limit))
-	return true, err
 }
 
 // extendWriteTimeout keeps the server's WriteTimeout from cutting a hold short.

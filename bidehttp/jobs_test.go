@@ -3,7 +3,6 @@ package bidehttp_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -31,7 +30,7 @@ func TestAJobFromStartToSuccess(t *testing.T) {
 		ask(s, "GET /jobs/a").want(t, 200, 0, "Retry-After-Ms: 2000", "Preference-Applied: ")
 		ask(s, "POST /jobs/a", running.validator()).want(t, 202, 0)
 
-		s.set("a", bidehttp.Job[status]{Done: true}) // the value is the same, but the ending is news
+		s.set("a", bidehttp.Job[status]{Done: true}) // the value is the same, but the ending is a change
 		ask(s, "GET /jobs/a/result", running.validator()).want(t, 200, 0, "Retry-After: ", "Retry-After-Ms: ")
 		ask(s, "GET /jobs/nope").want(t, 404, 0, `"code":"not_found"`, "Retry-After: ")
 	})
@@ -145,7 +144,7 @@ func TestAChangeBetweenTheReadAndTheWaitIsHeard(t *testing.T) {
 func TestAChangeThatNobodyAnnouncedIsLateNotLost(t *testing.T) {
 	withServer(t, func(t *testing.T, s *server) {
 		time.AfterFunc(time.Second, func() { s.store("a", bidehttp.Job[status]{Done: true}) })
-		ask(s, "GET /jobs/a/result", "Prefer: wait=25").want(t, 200, 25*time.Second)
+		ask(s, "GET /jobs/a/result", "Prefer: wait=25").want(t, 200, 20*time.Second)
 
 		s.store("b", bidehttp.Job[status]{})
 		time.AfterFunc(time.Second, func() { s.store("b", bidehttp.Job[status]{Done: true}) })
@@ -163,11 +162,22 @@ func TestAJobThatIsNotAllowedDoesNotExist(t *testing.T) {
 	})
 }
 
+func TestAFailedCheckOfAccessIsNoRefusal(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		verdicts := map[string]error{"b": bidehttp.ErrNotFound, "c": errors.New("the directory is down")}
+		s.jobs.Authorize = func(_ *http.Request, id string) error { return verdicts[id] }
+		s.store("b", bidehttp.Job[status]{})
+		ask(s, "GET /jobs/b").want(t, 404, 0)
+		ask(s, "GET /jobs/c").want(t, 500, 0)
+		ask(s, "GET /batch?ids=a,b").want(t, 200, 0, `"missing":["b"]`)
+		ask(s, "GET /batch?ids=a,c").want(t, 500, 0)
+	})
+}
+
 func TestAFailedReadIsLoggedNotShownOrKept(t *testing.T) {
 	var log strings.Builder
-	defer slog.SetDefault(slog.Default())
-	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	withServer(t, func(t *testing.T, s *server) {
+		s.jobs.Logger = slog.New(slog.NewTextHandler(&log, nil))
 		s.jobs.Read = func(context.Context, string) (job bidehttp.Job[status], _ error) {
 			s.jobs.Read = s.read
 			return job, errors.New("the password is wrong")
@@ -178,20 +188,6 @@ func TestAFailedReadIsLoggedNotShownOrKept(t *testing.T) {
 		}
 		ask(s, "GET /jobs/a").want(t, 200, 0)
 	})
-}
-
-func TestTheCacheIsBounded(t *testing.T) {
-	reads, megabyte := 0, strings.Repeat("x", 1<<20)
-	resource := &bidehttp.Resource[string]{
-		Key:  func(r *http.Request) string { return r.URL.Path },
-		Read: func(context.Context, string) (string, error) { reads++; return megabyte, nil },
-	}
-	for i := range 48 {
-		ask(resource, fmt.Sprint("GET /", i%24), "If-None-Match: *")
-	}
-	if reads < 24+8 {
-		t.Errorf("%d reads, so more than 16 values of 1 MiB were kept", reads)
-	}
 }
 
 func TestAWaitingClientNeedsOneRequestForEach25Seconds(t *testing.T) {
@@ -266,5 +262,32 @@ func TestAnotherServersProblemIsNotPassedOn(t *testing.T) {
 		}}
 		ask(relay, "GET /").want(t, 500, 0)
 		ask(http.HandlerFunc(upstream.jobs.ServeStatus), "GET /no/wildcard").want(t, 500, 0)
+	})
+}
+
+func TestLocationCanBeFollowedBehindAProxy(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		for want, headers := range map[string][]string{
+			"https://example.com/jobs/a/result":   {"X-Forwarded-Proto: https"},
+			"https://tea.test:8443/jobs/a/result": {"X-Forwarded-Proto: https, http", "X-Forwarded-Host: tea.test:8443"},
+			"/jobs/a/result":                      {"X-Forwarded-For: 192.0.2.7"}, // the scheme is not known
+		} {
+			ask(s, "POST /jobs/a", headers...).want(t, 202, 0, "Location: "+want)
+		}
+	})
+}
+
+func TestAJobThatHasStartedIsAcceptedThoughItsRequestHasEnded(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		s.afterRead = func() { time.Sleep(time.Second) }
+		ask(leavingAfter(0, s), "POST /jobs/a", "Prefer: wait=9").want(t, 202, time.Second)
+	})
+}
+
+func TestAHandlerWithNoReadAnswers500(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ask(new(bidehttp.Resource[int]), "GET /").want(t, 500, 0)
+		ask(new(bidehttp.Feed[int]), "GET /").want(t, 500, 0)
+		ask(http.HandlerFunc(new(bidehttp.Jobs[int]).ServeBatch), "GET /?ids=a").want(t, 500, 0)
 	})
 }

@@ -19,14 +19,14 @@ func (pr *pacedRequest) maxHold() time.Duration {
 }
 
 // hold begins a long poll: the request gives up its place among those being served, and the time held
-// is no measure of load. It may stay for limit, or until drained closes. If ok, the caller must call
+// is no measure of load. It may stay for limit, or until drained ends. If ok, the caller must call
 // resume.
-func (pr *pacedRequest) hold(want time.Duration) (limit time.Duration, drained <-chan struct{}, ok bool) {
+func (pr *pacedRequest) hold(want time.Duration) (limit time.Duration, drained context.Context, ok bool) {
 	anyDrained, drain := context.WithCancel(context.Background())
 	if !pr.beginHold(drain) {
 		return 0, nil, false
 	}
-	return min(want, pr.maxHold()), anyDrained.Done(), true
+	return min(want, pr.maxHold()), anyDrained, true
 }
 
 // beginHold counts a hold with every Pacer on the way or, if one has no room for it, with none.

@@ -73,11 +73,12 @@ func ownProblem(err error) (*Problem, bool) {
 }
 
 // serveError shows a Problem to the client, and any other error to the log alone.
-func serveError(w http.ResponseWriter, r *http.Request, err error) {
+func serveError(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) {
 	p, ok := ownProblem(err)
 	if !ok {
 		if !errors.Is(err, context.Canceled) {
-			slog.ErrorContext(r.Context(), "bidehttp: cannot answer a poll", "path", r.URL.Path, "error", err)
+			cmp.Or(log, slog.Default()).ErrorContext(r.Context(), "bidehttp: cannot answer a poll",
+				"path", r.URL.Path, "error", err)
 		}
 		p = &Problem{Code: "internal", Detail: "The server could not read this just now. Try again."}
 	}

@@ -19,7 +19,7 @@ func encode(value any, done bool) (*reply, error) {
 		return nil, err
 	}
 	body = append(body, '\n')
-	var ending []byte // a job can end with its value unchanged, and that is news too
+	var ending []byte // a job can end with its value unchanged, and that is a change too
 	if done {
 		ending = []byte("done")
 	}

@@ -1,0 +1,8 @@
+package bidehttp
+
+// Subscribed returns how many keys have a request waiting on them.
+func (j *Jobs[T]) Subscribed() int {
+	j.cache.notifier.mu.Lock()
+	defer j.cache.notifier.mu.Unlock()
+	return len(j.cache.waiters)
+}
