@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/service/openai"
 )
 
 const (
@@ -25,21 +25,17 @@ var (
 	errTooSlow = fmt.Errorf("it had not finished after %v", maxDuration)
 	errTooLong = fmt.Errorf("it wrote more than %d KiB", maxText>>10)
 	errNoText  = errors.New("its reply held no text")
-	errCutOff  = errors.New("it ran out of tokens before the end; give it a larger context or output limit")
-	errFilter  = errors.New("its content filter stopped the reply")
 )
 
 // A Model is a language model behind an OpenAI-style endpoint.
 type Model struct {
 	name string
-	chat openai.ChatCompletionService
+	api  *openai.Client
 }
 
 // NewModel returns the named model at baseURL, which ends in /v1. The key may be empty.
 func NewModel(baseURL, name, apiKey string) *Model {
-	// openai.NewClient would send the environment's OPENAI_API_KEY to whatever server this is.
-	// A lone service reads no environment. It retries twice, and only before the reply has begun.
-	return &Model{name, openai.NewChatCompletionService(option.WithBaseURL(baseURL), option.WithAPIKey(apiKey))}
+	return &Model{name, openai.NewClient(baseURL, apiKey, http.DefaultClient)}
 }
 
 // write passes each piece of the model's reply to add.
@@ -51,35 +47,19 @@ func (m *Model) write(ctx context.Context, q Question, citations []Citation, add
 	silence := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
 	defer silence.Stop()
 
-	var res *http.Response
-	params := openai.ChatCompletionNewParams{Model: m.name, Messages: prompt(q, citations)}
-	stream := m.chat.NewStreaming(ctx, params, option.WithResponseInto(&res))
-	defer stream.Close()
-
 	written := 0
-	for stream.Next() {
-		silence.Reset(maxSilence)
-		for _, choice := range stream.Current().Choices {
-			piece := choice.Delta.Content
-			if written == 0 {
-				piece = strings.TrimLeft(piece, " \n")
-			}
-			if written += len(piece); written > maxText {
-				return errTooLong
-			}
-			if piece != "" {
-				add(piece)
-			}
-			switch choice.FinishReason {
-			case "length":
-				return errCutOff
-			case "content_filter":
-				return errFilter
-			}
+	for piece, err := range m.api.Chat(ctx, m.name, prompt(q, citations)) {
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), explain(err))
 		}
-	}
-	if err := stream.Err(); err != nil {
-		return cmp.Or(context.Cause(ctx), explain(err, res))
+		silence.Reset(maxSilence)
+		if written == 0 {
+			piece = strings.TrimLeft(piece, " \n")
+		}
+		if written += len(piece); written > maxText {
+			return errTooLong
+		}
+		add(piece)
 	}
 	if written == 0 {
 		return errNoText
@@ -87,15 +67,13 @@ func (m *Model) write(ctx context.Context, q Question, citations []Citation, add
 	return nil
 }
 
-// explain brings out the endpoint's status and its own words. openai-go leaves the words out of its
-// errors, and loses the status too when the body is not shaped like OpenAI's.
-func explain(err error, res *http.Response) error {
-	if res == nil || res.StatusCode < http.StatusBadRequest {
-		return err
+// explain words err to follow "The chat model failed: ".
+func explain(err error) error {
+	if _, refused := errors.AsType[*bidehttp.Problem](err); refused {
+		return fmt.Errorf("it answered %.300s", err.Error())
 	}
-	refusal, ok := errors.AsType[*openai.Error](err)
-	if !ok || refusal.Message == "" || res.StatusCode == http.StatusUnauthorized { // a 401 may quote the key
-		return fmt.Errorf("it answered %s", res.Status)
+	if errors.Is(err, openai.ErrUnreachable) {
+		return fmt.Errorf("it %w", err)
 	}
-	return fmt.Errorf("it answered %s: %s", res.Status, shorten(refusal.Message, 300))
+	return err
 }

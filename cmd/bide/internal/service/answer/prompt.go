@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/openai/openai-go/v3"
+	"github.com/bide/bide/cmd/bide/internal/service/openai"
 )
 
 const (
@@ -20,16 +20,15 @@ const (
 var citationMark = regexp.MustCompile(` ?\[\d+\]`)
 
 // prompt is the conversation that the model is to continue.
-func prompt(q Question, citations []Citation) []openai.ChatCompletionMessageParamUnion {
-	messages := []openai.ChatCompletionMessageParamUnion{openai.SystemMessage(instructions)}
+func prompt(q Question, citations []Citation) []openai.Message {
+	messages := []openai.Message{{Role: "system", Content: instructions}}
 	for _, turn := range latest(q.History, promptTurns) {
 		content := shorten(turn.Content, promptPerTurn)
 		if turn.Role == Assistant {
 			// An earlier answer's numbers stood for other passages, and a model would copy them.
-			messages = append(messages, openai.AssistantMessage(citationMark.ReplaceAllString(content, "")))
-		} else {
-			messages = append(messages, openai.UserMessage(content))
+			content = citationMark.ReplaceAllString(content, "")
 		}
+		messages = append(messages, openai.Message{Role: turn.Role, Content: content})
 	}
 
 	var last strings.Builder
@@ -37,5 +36,5 @@ func prompt(q Question, citations []Citation) []openai.ChatCompletionMessagePara
 		fmt.Fprintf(&last, "[%d] %s\n%s\n\n", c.Number, Source(c.Filename, c.Page), c.Content)
 	}
 	last.WriteString("Question: " + q.Text)
-	return append(messages, openai.UserMessage(last.String()))
+	return append(messages, openai.Message{Role: User, Content: last.String()})
 }

@@ -15,9 +15,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/openai/openai-go/v3/option"
-
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/openai"
 )
 
 type memoryStore struct {
@@ -103,6 +102,7 @@ func saying(pieces ...string) *endpoint {
 			_ = say(w, piece)
 			time.Sleep(time.Second)
 		}
+		fmt.Fprint(w, `data: {"choices":[{"finish_reason":"stop"}]}`+"\n\n")
 	}}
 }
 
@@ -118,8 +118,7 @@ func newService(e *endpoint) (*Service, *memoryStore) {
 	store := &memoryStore{bodies: map[string][]byte{}, savedAt: map[string]time.Time{}}
 	var model *Model
 	if e != nil {
-		model = NewModel("http://chat.test/v1", "small", "")
-		model.chat.Options = append(model.chat.Options, option.WithHTTPClient(&http.Client{Transport: e}))
+		model = &Model{"small", openai.NewClient("http://chat.test/v1", "", &http.Client{Transport: e})}
 	}
 	return NewService(store, searchWords, model, slog.New(slog.DiscardHandler)), store
 }
@@ -237,10 +236,11 @@ func TestAFailingModelFailsTheAnswer(t *testing.T) {
 		"endless":       {endless(strings.Repeat("la ", 1000), 0), "more than 32 KiB"},
 		"trickling":     {endless("a", time.Minute), "not finished after 15m"},
 		"unknown model": {refusing(404, `{"error":{"message":"model 'small' not found"}}`), "model 'small' not found"},
-		"wrong key":     {refusing(401, `{"error":{"message":"bad key sk-123"}}`), "401 Unauthorized."},
+		"wrong key":     {refusing(401, `{"error":{"message":"bad key"}}`), "401 Unauthorized: bad key."},
 		"a proxy's 502": {refusing(502, "<html>"), "502 Bad Gateway"},
 		"a bare string": {refusing(400, `{"error":"no such model"}`), "400 Bad Request"},
 		"cut off":       {refusing(200, `data: {"choices":[{"finish_reason":"length"}]}`+"\n\n"), "out of tokens"},
+		"broken off":    {refusing(200, `data: {"choices":[{"delta":{"content":"It"}}]}`+"\n\n"), "broke off"},
 		"filtered":      {refusing(200, `data: {"choices":[{"finish_reason":"content_filter"}]}`+"\n\n"), "filter"},
 		"fails midway":  {refusing(200, `data: {"error":"out of memory"}`+"\n\n"), "out of memory"},
 	} {

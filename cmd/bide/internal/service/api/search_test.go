@@ -56,6 +56,7 @@ func TestAnswerGrowsByPolling(t *testing.T) {
 			fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":{\"content\":%q}}]}\n\n", piece)
 			w.(http.Flusher).Flush()
 		}
+		fmt.Fprint(w, `data: {"choices":[{"finish_reason":"stop"}]}`+"\n\n")
 	}))
 	defer chat.Close()
 	s := newLibrary(t, Config{Chat: answer.NewModel(chat.URL+"/v1", "small", "")})

@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"github.com/bide/bide/cmd/bide/internal/service/openai"
 )
 
 const (
@@ -22,9 +19,8 @@ const (
 
 // An endpoint embeds through the OpenAI API.
 type endpoint struct {
-	service   openai.EmbeddingService
+	api       *openai.Client
 	model     string
-	address   string       // the base URL without credentials, fit to be shown
 	dimension atomic.Int64 // of the first good reply
 }
 
@@ -38,22 +34,11 @@ func NewEndpoint(baseURL, model, apiKey string) Embedder {
 }
 
 func newEndpoint(baseURL, model, apiKey string, client *http.Client) *endpoint {
-	// Unlike openai.NewClient, a service made by itself does not read the environment.
-	e := &endpoint{model: model, service: openai.NewEmbeddingService(
-		option.WithBaseURL(baseURL),
-		option.WithAPIKey(apiKey),
-		option.WithHTTPClient(client),
-		option.WithMaxRetries(0),
-	)}
-	if u, err := url.Parse(baseURL); err == nil {
-		u.User, u.RawQuery = nil, ""
-		e.address = strings.TrimRight(u.String(), "/")
-	}
-	return e
+	return &endpoint{api: openai.NewClient(baseURL, apiKey, client), model: model}
 }
 
 // Model includes the address, since some servers answer to any name with whatever model they hold.
-func (e *endpoint) Model() string        { return e.model + "@" + e.address }
+func (e *endpoint) Model() string        { return e.model + "@" + e.api.Address() }
 func (*endpoint) Tokens(text string) int { return EstimateTokens(text) }
 func (*endpoint) MaxTokens() int         { return DefaultMaxTokens }
 
@@ -83,57 +68,39 @@ func (e *endpoint) EmbedQuery(ctx context.Context, text string) ([]float32, erro
 func (e *endpoint) request(ctx context.Context, texts []string, timeout time.Duration) ([][]float32, error) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	var resp *http.Response
-	reply, err := e.service.New(limited, openai.EmbeddingNewParams{
-		Model: e.model,
-		Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: texts},
-	}, option.WithResponseInto(&resp))
-
-	failure := &endpointError{address: e.address}
+	items, err := e.api.Embed(limited, e.model, texts)
+	var vectors [][]float32
 	switch {
 	case err == nil:
-		vectors, err := e.vectors(reply, len(texts))
-		if err == nil {
-			return vectors, nil
-		}
-		failure.reason = err.Error()
+		vectors, err = e.vectors(items, len(texts))
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
-		failure.reason = fmt.Sprintf("did not answer within %v", timeout)
-	case resp == nil:
-		failure.reason = fmt.Sprintf("cannot be reached (%v): check that it runs, and --embed-url", err)
-	case resp.StatusCode < http.StatusBadRequest:
-		failure.reason = "sent a reply that is not a list of embeddings: check that --embed-url ends in /v1"
-	default:
-		failure.readRefusal(resp)
+		err = fmt.Errorf("did not answer within %v", timeout)
 	}
-	return nil, failure
+	if err != nil {
+		return nil, &endpointError{address: e.api.Address(), cause: err}
+	}
+	return vectors, nil
 }
 
 // vectors checks a reply to n texts and puts it in their order.
-func (e *endpoint) vectors(reply *openai.CreateEmbeddingResponse, n int) ([][]float32, error) {
-	var items []openai.Embedding
-	if reply != nil {
-		items = reply.Data
-	}
+func (e *endpoint) vectors(items []openai.Embedding, n int) ([][]float32, error) {
 	if len(items) != n {
 		return nil, fmt.Errorf("sent %d vectors for %d texts", len(items), n)
 	}
 	// Some servers leave the indexes out, or at 0, and answer in order.
 	indexed := slices.ContainsFunc(items, func(item openai.Embedding) bool { return item.Index != 0 })
-	size := len(items[0].Embedding)
+	size := len(items[0].Vector)
 	vectors := make([][]float32, n)
 	for i, item := range items {
 		if indexed {
-			i = int(item.Index)
+			i = item.Index
 		}
 		if i < 0 || i >= n || vectors[i] != nil {
 			return nil, fmt.Errorf("sent a vector with the index %d, which is repeated or out of range", i)
 		}
-		for _, value := range item.Embedding {
-			vectors[i] = append(vectors[i], float32(value))
-		}
+		vectors[i] = item.Vector
 		if !normalize(vectors[i]) {
 			return nil, errors.New("sent an empty vector: check that --embed-model is an embedding model")
 		}
