@@ -23,9 +23,9 @@ const FAILURE = 8;
 type Field = [value: unknown, path: string, name: string];
 type State = [kind: number, field?: Field];
 
-const successWord = /^(succeeded|success(ful)?|ok|up|pass(ed)?|healthy)$/;
+const successWord = /^(succeed(ed)?|success(ful)?|ok|up|pass(ed)?|healthy)$/;
 const failureWord =
-  /^(fail(ed|ure)?|error(s|ed)?|cancell?ed|aborted|killed|timed?out|expired|crashed|revoked|dead|unauthorized|unstable|rejected|faulted|notbuilt|partiallysucceeded)$/;
+  /^(fail(ed|ure)?|error(s|ed)?|cancell?ed|aborted|killed|timed?out|expired|crashed|revoked|dead|unauthorized|unstable|rejected|faulted|discarded|moderated|not(built|run|found)|partiallysucceeded)$/;
 const stateName = /^stat(us|e)$/;
 const doneFlag = /^(done|completed?|finished|ready)$/;
 const busyFlag = /^(building|running|pending|processing|inprogress)$/;
@@ -44,15 +44,16 @@ const endsLikeState = (name: string) =>
   !outcomeName.test(name) && /(stat(us|e)|phase|^statetype)$/.test(name);
 const isBusy = (word: string) =>
   split(word).some((part) =>
-    /^(pending|queued|running|processing|progress|start(ed|ing)|waiting|building)$/.test(part),
+    /^(pending|queued|running|processing|progress|start(ed|ing)|waiting|building|executing|uploading)$/.test(
+      part,
+    ),
   );
 
 const split = (word: string) =>
   (word.match(/[A-Z]?[a-z]+|[A-Z]+/g) ?? [])
     .map((part) => part.toLowerCase())
     .filter(
-      (part, _, all) =>
-        !all[1] || !/^(job|task|run|operation|workflow|execution|is|successfully)$/.test(part),
+      (part, _, all) => !all[1] || !/^(job|task|operation|workflow|execution|is|successfully)$/.test(part),
     );
 
 const members = ([value, path]: Field): Field[] =>
@@ -65,8 +66,8 @@ const member = (field: Field, key: string) => members(field).filter((f) => f[2] 
 const descendants = (field: Field, depth = 5): Field[] =>
   depth ? members(field).flatMap((f) => [f, ...descendants(f, depth - 1)]) : [];
 
-/** The worst of what the fields say, where NONE is nothing. */
-const worst = (fields: Field[], classify: (...field: Field) => number | false) =>
+/** The worst of what the fields say, where false is NONE and true is UNREADABLE. */
+const worst = (fields: Field[], classify: (...field: Field) => number | boolean) =>
   fields.reduce<State | undefined>((state, field) => {
     const kind = +classify(...field);
     return kind > (state?.[0] ?? NONE) ? [kind, field] : state;
@@ -76,14 +77,15 @@ function classOfWord(word: string): number {
   const parts = split(word).filter((part) => !stateName.test(part));
   const whole = parts.join("");
   if (successWord.test(whole)) return SUCCESS;
-  if (/^(done|completed?|finished|processed|deployed|published|live)$/.test(whole)) return OVER;
+  if (/^(done|completed?|finished|processed|deployed|published|live|applied)$/.test(whole)) return OVER;
   if (/^(ready|available)$/.test(whole)) return READY;
   if (/^(ended|stopped|terminated|skipped|exited|closed|deleted)$/.test(whole)) return ENDED;
   if (failureWord.test(whole)) return FAILURE;
-  if (!parts[1] || parts.some((part) => /^(not?|retry(ing)?|pending|waiting|upload)$/.test(part)))
-    return RUNNING;
-  if (parts.some((part) => failureWord.test(part))) return FAILURE;
-  return parts.some((part) => part !== "up" && classOfWord(part) < RUNNING) ? ENDED : RUNNING;
+  const hedged = parts.some((part) => /^(not?|retry(ing)?|pending|waiting|upload)$/.test(part));
+  if (parts.some((part) => failureWord.test(part))) return hedged ? ENDED : FAILURE;
+  return parts[1] && !hedged && parts.some((part) => part !== "up" && classOfWord(part) < RUNNING)
+    ? ENDED
+    : RUNNING;
 }
 
 function classOfState(value: unknown, name: string): number {
@@ -113,7 +115,10 @@ function ownState(object: Field, fields: Field[]): State | undefined {
     );
   });
   let word = worst(fields, (value, _, name) => stateName.test(name) && classOfState(value, name));
-  for (const named of [endsLikeState, (name: string) => name === "name" && stateName.test(object[2])])
+  for (const named of [
+    endsLikeState,
+    (name: string) => /^(name$|stat)/.test(name) && stateName.test(object[2]),
+  ])
     if (!word || word[0] === UNREADABLE)
       word =
         worst(fields, (value, _, name) => isWord(value) && named(name) && classOfState(value, name)) ?? word;
@@ -141,7 +146,7 @@ const findOutcome = (fields: Field[], own: number) =>
 function findState(object: Field, depth: number): State | undefined {
   const fields = members(object);
   const own = ownState(object, fields);
-  const [kind, field] = own ?? [NONE];
+  const [kind] = own ?? [NONE];
   const isOperation =
     member(object, "name").some((f) => isText(f[0]) && f[0].includes("operations/")) ||
     member(object, "metadata").some((f) => "@type" in Object(f[0]));
@@ -149,18 +154,21 @@ function findState(object: Field, depth: number): State | undefined {
   let inner: State | undefined;
   if (depth && kind <= ACKNOWLEDGED)
     for (const f of fields)
-      if (!fields[1] || /^(data|result|status|state|properties|metadata|job|task|run|operation)$/.test(f[2]))
+      if (
+        !fields[1] ||
+        /^(data|result|status|state|properties|attributes|metadata|job|task|run|operation)$/.test(f[2])
+      )
         inner = worse(inner, findState(f, depth - 1));
   if (inner || kind <= UNREADABLE || kind >= RUNNING) return inner ?? own;
   return (
     findFailure(object) ??
     findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ??
     worst(
-      kind === ACKNOWLEDGED || !isText(field?.[0]) ? descendants(object) : [],
+      descendants(object, kind === ACKNOWLEDGED ? 5 : kind === OVER || kind === READY ? 2 : 0),
       (value, _, name) =>
-        isWord(value) &&
-        endsLikeState(name) &&
-        (classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))),
+        isWord(value) && endsLikeState(name)
+          ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
+          : kind === ACKNOWLEDGED && name === "progress" && value !== 100,
     ) ??
     own
   );
@@ -173,10 +181,10 @@ const findTraces = (body: Field) =>
     return isWord(value) && (classOfWord(value) === FAILURE ? FAILURE : isBusy(value) && RUNNING);
   }) ??
   findFailure(body) ??
-  worst(
-    members(body),
-    (value, _, name) =>
-      /^(progress|percent|pct)/.test(name) && typeof value === "number" && value < 100 && RUNNING,
+  worst(members(body), (value, _, name) =>
+    isWord(value)
+      ? isBusy(value) || classOfWord(value) === FAILURE
+      : /^(progress|percent|pct)/.test(name) && typeof value === "number" && value < 100 && RUNNING,
   ) ??
   worst(
     descendants(body),
@@ -186,19 +194,18 @@ const findTraces = (body: Field) =>
       busyFlag.test(name) ||
       (endsLikeState(name) && (isWord(value) || !isText(value))) ||
       (name === "progress" && value !== 100) ||
-      (/^(finished|completed|ended)at$/.test(name) && value === null),
+      (/^((finished|completed|ended)at|result)$/.test(name) && value === null),
   );
 
 /** Judges a 2xx reply, whose body is parsed JSON or else text. */
 export function judge(status: number, body: unknown, first: boolean, sawAccepted: boolean): Verdict {
   const root: Field = [isText(body) ? body.trim() : body, "", ""];
   const [kind, [value, field] = [undefined, ""]] = findState(root, 2) ?? findTraces(root) ?? [NONE];
-  const accepted = status === 202;
-  let outcome: Verdict["outcome"] = "unknown";
+  const unclear = first && (kind === READY || JSON.stringify(body) === "{}");
+  let outcome: Verdict["outcome"] = "succeeded";
   if (kind === FAILURE) outcome = "failed";
-  else if (kind === SUCCESS || kind === OVER) outcome = "succeeded";
-  else if (accepted || (kind === RUNNING && !sawAccepted)) outcome = "running";
-  else if (sawAccepted || kind === NONE || kind === ACKNOWLEDGED || (kind === READY && !first))
-    outcome = "succeeded";
+  else if (status === 202 ? kind !== SUCCESS && kind !== OVER : kind === RUNNING && !sawAccepted)
+    outcome = "running";
+  else if (unclear || kind === ENDED || (kind === UNREADABLE && !sawAccepted)) outcome = "unknown";
   return { outcome, field, value };
 }

@@ -93,6 +93,13 @@ func (f field) isWord() bool {
 	return len(text) <= maxWordBytes && strings.Count(text, " ") <= maxSpaces && wordPart.MatchString(text)
 }
 
+func (f field) isUnfinishedProgress() bool { return f.name == "progress" && f.value != 100.0 }
+
+func isEmptyObject(value any) bool {
+	object, ok := value.(map[string]any)
+	return ok && len(object) == 0
+}
+
 // isEmpty reports whether an error field holds no error. A fraction is a margin of error.
 func isEmpty(value any) bool {
 	switch v := value.(type) {

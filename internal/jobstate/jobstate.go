@@ -74,9 +74,11 @@ func Judge(r Reply) Verdict {
 		if s.class != failure && s.class != success && s.class != over {
 			outcome = Running
 		}
-	case r.SawAccepted && (outcome == Running || outcome == Unknown):
+	case r.SawAccepted && (s.class == running || s.class == unreadable):
 		// This URL speaks by status code, so the body is the job's result.
 		outcome, s = Succeeded, &state{}
+	case r.First && isEmptyObject(body.value): // some servers say this of a job until it ends
+		outcome, s = Unknown, &state{field: body}
 	}
 	return Verdict{outcome, s.path, s.quoted(), progressOf(body)}
 }
@@ -122,7 +124,7 @@ func ownState(object field, fields []field) *state {
 	for _, names := range []func(field) bool{
 		func(f field) bool { return stateNames.has(f.name) },
 		func(f field) bool { return f.isWord() && endsLikeState(f.name) },
-		func(f field) bool { return f.isWord() && f.name == "name" && stateNames.has(object.name) },
+		func(f field) bool { return f.isWord() && stateNames.has(object.name) && namesAState(f.name) },
 	} {
 		if word != nil && word.class != unreadable {
 			break
@@ -198,14 +200,13 @@ func findOutcome(fields []field, own *state) (outcome *state) {
 	return outcome
 }
 
-// findDoubt looks deeper when an envelope or a flag is all that speaks of success.
+// findDoubt looks further down for a state that belies a weak word for success.
 func findDoubt(object field, own *state) *state {
-	if _, isFlag := own.value.(bool); !isFlag && own.class != acknowledged {
-		return nil
-	}
-	for f := range object.descendants(maxDepth) {
-		if f.isWord() && endsLikeState(f.name) &&
-			(classOfWord(f.text()) == failure || own.class == acknowledged && isBusy(f.text())) {
+	depth := map[class]int{acknowledged: maxDepth, over: maxWrappers, ready: maxWrappers}[own.class]
+	for f := range object.descendants(depth) {
+		isState := f.isWord() && endsLikeState(f.name)
+		if isState && classOfWord(f.text()) == failure ||
+			own.class == acknowledged && (isState && isBusy(f.text()) || f.isUnfinishedProgress()) {
 			return &state{f, unreadable}
 		}
 	}
@@ -234,14 +235,17 @@ func findTraces(body field) *state {
 		if n, ok := f.value.(float64); ok && n < 100 && percentNames.has(f.name) {
 			return &state{f, running}
 		}
+		if f.isWord() && (isBusy(f.text()) || classOfWord(f.text()) == failure) {
+			return &state{f, unreadable}
+		}
 	}
 	for f := range body.descendants(maxDepth) {
 		_, isText := f.value.(string)
 		switch {
 		case stateNames.has(f.name), doneFlags.has(f.name), busyFlags.has(f.name),
 			endsLikeState(f.name) && (f.isWord() || !isText),
-			f.name == "progress" && f.value != 100.0,
-			endTimeNames.has(f.name) && f.value == nil:
+			f.isUnfinishedProgress(),
+			laterNames.has(f.name) && f.value == nil:
 			return &state{f, unreadable}
 		}
 	}

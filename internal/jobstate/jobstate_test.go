@@ -97,7 +97,7 @@ func TestPublicAPIs(t *testing.T) {
 		Succeeded, Failed reply
 		OtherFailures     []reply `json:"other_failures"`
 	}
-	for file, wantRight := range map[string]int{"job-apis.json": 44} {
+	for file, wantRight := range map[string]int{"job-apis.json": 44, "job-apis-more.json": 6} {
 		t.Run(file, func(t *testing.T) {
 			apis := readJSON[[]api](t, testkit.PublicData(t, file))
 			var refusing []string
@@ -113,7 +113,7 @@ func TestPublicAPIs(t *testing.T) {
 						if got == jobstate.Unknown {
 							refused = true
 						} else if got != want || early {
-							t.Errorf("%s, from reply %d to %s: %s (too soon: %v)", a.Name, start, ending.Body, got, early)
+							t.Errorf("%s, from reply %d to ending %d: %s (too soon: %v)", a.Name, start, i, got, early)
 						}
 					}
 				}

@@ -35,16 +35,17 @@ func (l list) has(word string) bool {
 
 // The values of states.
 const (
-	successWords list = "succeeded success successful ok up pass passed healthy"
-	overWords    list = "completed complete done finished processed deployed published live"
+	successWords list = "succeeded succeed success successful ok up pass passed healthy"
+	overWords    list = "completed complete done finished processed deployed published live applied"
 	readyWords   list = "ready available"
 	endedWords   list = "ended stopped terminated skipped exited closed deleted"
 	failureWords list = "failed failure fail error errors errored canceled cancelled aborted killed timedout timeout " +
-		"expired crashed revoked dead unauthorized unstable rejected faulted notbuilt partiallysucceeded"
-	busyWords list = "pending queued running processing progress started starting waiting building"
+		"expired crashed revoked dead unauthorized unstable rejected faulted discarded moderated " +
+		"notbuilt notrun notfound partiallysucceeded"
+	busyWords list = "pending queued running processing progress started starting waiting building executing uploading"
 
 	// fillers add nothing to a word or a name, as in JOB_STATE_FAILED and isDone.
-	fillers list = "job task run operation workflow execution is successfully"
+	fillers list = "job task operation workflow execution is successfully"
 	// hedges keep a compound word from being an ending, as in not_ready and UploadComplete.
 	hedges list = "not no retry retrying pending waiting upload"
 )
@@ -54,12 +55,12 @@ const (
 	stateNames    list = "status state"
 	doneFlags     list = "done completed complete finished ready"
 	busyFlags     list = "building running pending processing inprogress"
-	wrappers      list = "data result status state properties metadata job task run operation"
+	wrappers      list = "data result status state properties attributes metadata job task run operation"
 	errorNames    list = "error errorresult errormessage failures"
 	exitCodeNames list = "exitcode exitstatus"
 	outcomeNames  list = "conclusion resultstate finalstatus exitstatus exitcode"
 	resultNames   list = "result outcome"
-	endTimeNames  list = "finishedat completedat endedat"
+	laterNames    list = "finishedat completedat endedat result" // null until the job ends
 	percentNames  list = "progress percent percentage percentcomplete percentagecomplete progresspercent pctcomplete"
 )
 
@@ -90,12 +91,22 @@ func classOfWord(word string) class {
 		return ended
 	case failureWords.has(whole):
 		return failure
-	case len(parts) < 2 || slices.ContainsFunc(parts, hedges.has):
+	case len(parts) > 1:
+		return classOfCompound(parts)
+	default:
 		return running
-	case slices.ContainsFunc(parts, failureWords.has):
+	}
+}
+
+// classOfCompound never says success: build_succeeded may be the end of the job, or of one step.
+func classOfCompound(parts []string) class {
+	hedged, failed := slices.ContainsFunc(parts, hedges.has), slices.ContainsFunc(parts, failureWords.has)
+	ends := slices.ContainsFunc(parts, func(part string) bool { return part != "up" && classOfWord(part) < running })
+	switch {
+	case failed && !hedged:
 		return failure
-	case slices.ContainsFunc(parts, func(part string) bool { return part != "up" && classOfWord(part) < running }):
-		return ended // build_succeeded may be the job's end, or a step's
+	case failed || ends && !hedged:
+		return ended
 	default:
 		return running
 	}
@@ -103,7 +114,7 @@ func classOfWord(word string) class {
 
 func classOfState(f field) class {
 	switch {
-	case f.value == nil || f.text() == "" || f.text() == "{}":
+	case f.value == nil || f.value == "" || isEmptyObject(f.value):
 		return running // not yet filled in
 	case !f.isWord():
 		return unreadable
@@ -126,6 +137,9 @@ func classOfFlag(name string, set bool) class {
 }
 
 func isBusy(word string) bool { return slices.ContainsFunc(split(word), busyWords.has) }
+
+// namesAState is for the fields of an object that is itself the state.
+func namesAState(name string) bool { return name == "name" || strings.HasPrefix(name, "stat") }
 
 func endsLikeState(name string) bool {
 	return !outcomeNames.has(name) && (name == "statetype" ||
