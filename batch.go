@@ -17,7 +17,7 @@ import (
 // The policy's defaults are those of [Poll], and its limits apply to each key by itself.
 func NewBatch[K comparable, T any](source func(keys []K) Source[map[K]Reading[T]], size int, p Policy) *Group[K, T] {
 	b := &batch[K, T]{source: source, size: max(size, 1), policy: p}
-	p.Observe = nil // the batch reports each look once, not once for each key
+	p.Observe = nil // the batch reports each attempt once, not once for each key
 	return newGroup(p, b.follow)
 }
 
@@ -107,10 +107,10 @@ func (b *batch[K, T]) run(ctx context.Context) {
 		start       = time.Now()
 		asked       []K // the keys that version describes
 		version     string
-		interrupted int // looks in a row
+		interrupted int // attempts in a row
 	)
 	for {
-		lookCtx, cancel := context.WithCancel(ctx)
+		attemptCtx, cancel := context.WithCancel(ctx)
 		// A steady trickle of new keys must not keep every look from finishing.
 		members, hold := b.plan(ctx, s.Hold(0), interrupted >= 2, cancel)
 		if len(members) == 0 {
@@ -126,8 +126,8 @@ func (b *batch[K, T]) run(ctx context.Context) {
 		if !slices.Equal(keys, asked) {
 			asked, version = keys, ""
 		}
-		reading, a := look(lookCtx, b.source(keys), Query{Version: version, Hold: hold}, s.policy().RequestTimeout)
-		cutShort := a.Err != nil && lookCtx.Err() != nil
+		reading, a := attempt(attemptCtx, b.source(keys), Query{Version: version, Hold: hold}, s.policy().RequestTimeout)
+		cutShort := a.Err != nil && attemptCtx.Err() != nil
 		cancel()
 		if cutShort {
 			interrupted++

@@ -7,7 +7,7 @@ import (
 )
 
 // The ways in which a wait can end without a result; test for them with [errors.Is]. The error also
-// wraps the source's last failure, if its last look failed. A canceled wait returns its context's
+// wraps the source's last failure, if its last attempt failed. A canceled wait returns its context's
 // cause.
 var (
 	// ErrJobFailed means that the polling worked and the job did not. A source says so by returning
@@ -18,7 +18,7 @@ var (
 	// known to be wrong with the job, and the wait can be taken up again.
 	ErrStillRunning = errors.New("still running")
 
-	// ErrTooManyErrors means that MaxErrors looks in a row failed.
+	// ErrTooManyErrors means that MaxErrors attempts in a row failed.
 	ErrTooManyErrors = errors.New("too many errors")
 
 	// ErrPermanent means that a look failed in a way that looking again cannot mend.
@@ -58,5 +58,5 @@ func ending(reason, failure error) error {
 	if failure == nil {
 		return reason
 	}
-	return fmt.Errorf("%w; the last look failed: %w", reason, failure)
+	return fmt.Errorf("%w; the last attempt failed: %w", reason, failure)
 }

@@ -13,7 +13,7 @@ import (
 // quickly keeps the examples short. The zero Policy suits a real program.
 var quickly = bide.Policy{Pace: bide.Pace{Interval: time.Millisecond}}
 
-// progress is a job that gets a quarter further at each look.
+// progress is a job that gets a quarter further at each attempt.
 func progress() bide.Source[int] {
 	percent := 0
 	return bide.Func(func(context.Context) (int, bool, error) {
@@ -82,7 +82,7 @@ func ExamplePolicy_observe() {
 	// 1 down 2ms
 	// 2 down 4ms
 	// 3 down 8ms
-	// too many errors: 3 in a row; the last look failed: down
+	// too many errors: 3 in a row; the last attempt failed: down
 }
 
 func ExampleGroup() {

@@ -35,7 +35,7 @@ type sharedLoop[T any] struct {
 	stop        context.CancelCauseFunc
 	exited      chan struct{}
 	err         error // set before exited is closed
-	failure     error // of the last look
+	failure     error // of the last attempt
 	latest      *Reading[T]
 	subscribers map[*subscriber[T]]struct{}
 }

@@ -28,8 +28,8 @@ func TestCallersOfOneKeyShareALoopThatOutlastsTheFirst(t *testing.T) {
 		(<-first).want(t, 2, bide.ErrStillRunning)
 		(<-second).want(t, 5, nil)
 		(<-third).want(t, 5, nil)
-		if n := src.looks.Load(); n != 5 {
-			t.Errorf("%d looks, want 5", n)
+		if n := src.attempts.Load(); n != 5 {
+			t.Errorf("%d attempts, want 5", n)
 		}
 	})
 }
@@ -38,7 +38,7 @@ func TestAStoppedKeyCanStartAgainAtOnce(t *testing.T) {
 	for name, tc := range map[string]struct {
 		latency time.Duration
 		last    int
-	}{"asleep": {0, 1}, "in a look": {time.Second, 0}} {
+	}{"asleep": {0, 1}, "in an attempt": {time.Second, 0}} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				src := &counter{latency: tc.latency, doneAt: 3}
@@ -51,7 +51,7 @@ func TestAStoppedKeyCanStartAgainAtOnce(t *testing.T) {
 				(<-stopped).want(t, tc.last, bide.ErrStopped)
 				(<-again).want(t, 3, nil)
 				if src.overlap.Load() {
-					t.Error("two looks overlapped")
+					t.Error("two attempts overlapped")
 				}
 			})
 		})

@@ -16,11 +16,11 @@ var errFlaky = errors.New("flaky")
 
 var everySecond = bide.Policy{Pace: bide.Pace{Interval: time.Second}, Jitter: -1}
 
-// A counter is a source whose value is the number of looks so far.
+// A counter is a source whose value is the number of attempts so far.
 type counter struct {
 	latency  time.Duration
 	doneAt   int32
-	looks    atomic.Int32
+	attempts    atomic.Int32
 	inFlight atomic.Int32
 	overlap  atomic.Bool
 }
@@ -31,7 +31,7 @@ func (c *counter) source(string) bide.Source[int] {
 			c.overlap.Store(true)
 		}
 		defer c.inFlight.Add(-1)
-		n := c.looks.Add(1)
+		n := c.attempts.Add(1)
 		select {
 		case <-time.After(c.latency):
 			return int(n), n == c.doneAt, nil

@@ -33,11 +33,11 @@ type Policy struct {
 	// MaxAttempts ends the wait after this many looks. The default is none.
 	MaxAttempts int
 
-	// MaxErrors ends the wait after this many failed looks in a row. The default is 5 for Poll and
+	// MaxErrors ends the wait after this many failed attempts in a row. The default is 5 for Poll and
 	// none for Watch.
 	MaxErrors int
 
-	// Observe, if set, is called by the loop after each look, failed ones included.
+	// Observe, if set, is called by the loop after each attempt, failed ones included.
 	Observe func(Attempt)
 }
 

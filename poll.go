@@ -54,7 +54,7 @@ func run[T any](ctx context.Context, src Source[T], s Schedule, emit func(Readin
 	)
 	for ctx.Err() == nil {
 		q := Query{Version: last.Version, Hold: s.Hold(time.Since(start))}
-		reading, a := look(ctx, src, q, s.policy().RequestTimeout)
+		reading, a := attempt(ctx, src, q, s.policy().RequestTimeout)
 		if a.Err != nil && ctx.Err() != nil {
 			break // the look was cut short from outside, and says nothing of the source
 		}

@@ -49,22 +49,22 @@ func TestEndingsKeepTheLastValueAndTheLastFailure(t *testing.T) {
 }
 
 func TestCancelingEndsTheWaitAtOnceWithItsCause(t *testing.T) {
-	for name, latency := range map[string]time.Duration{"asleep": 0, "in a look": 5 * time.Second} {
+	for name, latency := range map[string]time.Duration{"asleep": 0, "in an attempt": 5 * time.Second} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				ctx, cancel := context.WithCancelCause(t.Context())
 				time.AfterFunc(500*time.Millisecond, func() { cancel(errFlaky) })
 				start, src := time.Now(), &counter{latency: latency}
 				_, err := bide.Poll(ctx, src.source(""), everySecond)
-				if !errors.Is(err, errFlaky) || time.Since(start) > 501*time.Millisecond || src.looks.Load() != 1 {
-					t.Errorf("ended with %v after %v and %d looks", err, time.Since(start), src.looks.Load())
+				if !errors.Is(err, errFlaky) || time.Since(start) > 501*time.Millisecond || src.attempts.Load() != 1 {
+					t.Errorf("ended with %v after %v and %d attempts", err, time.Since(start), src.attempts.Load())
 				}
 			})
 		})
 	}
 }
 
-func TestWatchYieldsOnlyNews(t *testing.T) {
+func TestWatchYieldsOnlyChanges(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		values := [][]int{{1}, {1}, {1, 2}, {1, 2}, {1}, {1}}
 		src := bide.Func(func(context.Context) ([]int, bool, error) {
@@ -79,13 +79,13 @@ func TestWatchYieldsOnlyNews(t *testing.T) {
 			}
 			lengths = append(lengths, len(r.Value))
 		}
-		if want := []int{1, 2, 1, 1}; !slices.Equal(lengths, want) { // the last is news because it is done
+		if want := []int{1, 2, 1, 1}; !slices.Equal(lengths, want) { // the last is a change because it is done
 			t.Errorf("got lengths %v, want %v", lengths, want)
 		}
 	})
 }
 
-func TestLeavingAWatchStopsItsLooks(t *testing.T) {
+func TestLeavingAWatchStopsItsAttempts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		src := &counter{}
 		for r := range bide.Watch(t.Context(), src.source(""), everySecond) {
@@ -94,8 +94,8 @@ func TestLeavingAWatchStopsItsLooks(t *testing.T) {
 			}
 		}
 		time.Sleep(time.Hour)
-		if n := src.looks.Load(); n != 2 {
-			t.Errorf("%d looks, want 2", n)
+		if n := src.attempts.Load(); n != 2 {
+			t.Errorf("%d attempts, want 2", n)
 		}
 	})
 }

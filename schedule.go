@@ -19,8 +19,8 @@ const (
 	// spread its clients already.
 	hintJitter = 0.05
 
-	// lastLookLead is how long before the deadline a hold ends and the last look begins.
-	lastLookLead = 250 * time.Millisecond
+	// lastAttemptLead is how long before the deadline a hold ends and the last attempt begins.
+	lastAttemptLead = 250 * time.Millisecond
 )
 
 // An Attempt is the record of one look.
@@ -35,8 +35,8 @@ type Attempt struct {
 
 	// The rest is filled in by [Schedule.Next].
 
-	N      int           // looks made, this one included
-	Errors int           // failed looks in a row, refusals aside
+	N      int           // attempts made, this one included
+	Errors int           // failed attempts in a row, refusals aside
 	Gap    time.Duration // what the Pace asks for, before jitter and hints
 	Wait   time.Duration // until the next look
 }
@@ -49,7 +49,7 @@ type Schedule struct {
 	Deadline time.Duration // from the start of the wait; zero for none
 	Rand     *rand.Rand    // for jitter; nil for the global source
 
-	looks, errors int
+	attempts, errors int
 	gap           time.Duration
 	invited       time.Duration // the pace that the last good look asked for; zero if it named none
 	quietSince    time.Duration
@@ -62,10 +62,10 @@ func (s *Schedule) policy() Policy { return s.Policy.withDefaults(s.Watching, s.
 func (s *Schedule) Hold(elapsed time.Duration) time.Duration {
 	hold := s.policy().Hold
 	switch {
-	case s.Watching && s.looks == 0: // a watcher wants the present state first
+	case s.Watching && s.attempts == 0: // a watcher wants the present state first
 		return min(hold, 0)
 	case s.Deadline > 0:
-		return min(hold, max(s.Deadline-elapsed-lastLookLead, 0))
+		return min(hold, max(s.Deadline-elapsed-lastAttemptLead, 0))
 	default:
 		return hold
 	}
@@ -90,9 +90,9 @@ func (s *Schedule) Next(a Attempt) (Attempt, error) {
 	// A bare answer at the end of a full hold was held, whether or not it says so.
 	held := a.Held || a.Hold > 0 && a.Latency >= a.Hold-a.Hold/10
 	slow := p.Pace.Slow > 0 && a.Latency >= p.Pace.Slow && !held
-	s.looks++
+	s.attempts++
 	s.gap = p.Pace.next(s.gap, slow || a.Err != nil)
-	a.N, a.Errors, a.Gap, a.Wait = s.looks, s.errors, s.gap, s.wait(p, a)
+	a.N, a.Errors, a.Gap, a.Wait = s.attempts, s.errors, s.gap, s.wait(p, a)
 
 	switch {
 	case a.Changed:
@@ -131,8 +131,8 @@ func (s *Schedule) wait(p Policy, a Attempt) time.Duration {
 	}
 	wait := max(floor, s.jitteredGap(p))
 	s.spread = a.Err == nil
-	if lastLook := s.Deadline - a.Elapsed - lastLookLead; !ownPace && lastLook >= floor {
-		return min(wait, lastLook)
+	if lastAttempt := s.Deadline - a.Elapsed - lastAttemptLead; !ownPace && lastAttempt >= floor {
+		return min(wait, lastAttempt)
 	}
 	return wait
 }

@@ -57,7 +57,7 @@ func TestACrowdInStepSpreadsOutWithinOneRound(t *testing.T) {
 	for i := range schedules {
 		schedules[i] = bide.Schedule{Policy: bide.Crowd(), Watching: true, Rand: random}
 	}
-	// round has every client look once, and returns the most that come back in any one second.
+	// round has every client poll once, and returns the most that come back in any one second.
 	round := func(a bide.Attempt) int {
 		perSecond := make([]int, 1000)
 		for i := range schedules {

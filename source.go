@@ -47,7 +47,7 @@ type Reading[T any] struct {
 // Func makes a Source of a plain function.
 func Func[T any](look func(context.Context) (value T, done bool, err error)) Source[T] {
 	return func(ctx context.Context, _ Query) (Reading[T], error) {
-		value, done, err := look(ctx)
+		value, done, err := attempt(ctx)
 		return Reading[T]{Value: value, Done: done}, err
 	}
 }
