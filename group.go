@@ -1,74 +1,59 @@
 package bide
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"sync"
+	"time"
 )
 
 // A Group runs one loop for each key, from when the first caller asks for it until the last one
 // leaves. It is safe for concurrent use.
 //
 // A shared loop runs on no caller's context, so if answers differ by user the key must include the
-// user. It takes the defaults of the call that started it: those of Poll or of Watch, with or
-// without a deadline.
+// user. The policy's limits apply to each caller by itself, from when it joined. The loop keeps the
+// pace of Poll while any caller polls, and otherwise that of Watch.
 //
-// A caller that joins late begins with the latest reading, and one that is slow skips to it. If
-// nothing may be skipped, as with the pages of a feed, give T a method Merge(next T) T: the values
-// that a slow caller has not yet taken are then merged.
+// A caller that joins late begins with the latest reading, and one that is slow skips to it, unless T
+// is a [Merger].
 type Group[K comparable, T any] struct {
 	policy Policy
-	follow followFunc[K, T]
+	follow func(K, *topic[T]) // publishes the key's attempts until the topic ends
+	jobs   bool               // every key ends some time, so watchers too have the limits of Poll
 
 	mu     sync.Mutex
-	loops  map[K]*sharedLoop[T]
+	topics map[K]*topic[T]
 	closed bool
 }
 
-// A followFunc passes the news of one key to emit until the key's wait ends, as run does.
-type followFunc[K comparable, T any] func(ctx context.Context, key K, s Schedule, emit func(Reading[T]) bool) error
-
-// The fields of sharedLoop and subscriber are guarded by the group's mutex.
-type sharedLoop[T any] struct {
-	ctx         context.Context
-	stop        context.CancelCauseFunc
-	exited      chan struct{}
-	err         error // set before exited is closed
-	failure     error // of the last attempt
-	latest      *Reading[T]
-	subscribers map[*subscriber[T]]struct{}
-}
-
-type subscriber[T any] struct {
-	unread *Reading[T]
-	wake   chan struct{}
-}
-
-// NewGroup returns a Group that polls source(key) for each key.
+// NewGroup returns a Group that polls source(key) for each key. The keys are taken to be on one server:
+// they share the policy's [Throttle], or else one of their own.
 func NewGroup[K comparable, T any](source func(K) Source[T], p Policy) *Group[K, T] {
-	return newGroup(p, func(ctx context.Context, key K, s Schedule, emit func(Reading[T]) bool) error {
-		return run(ctx, source(key), s, emit)
-	})
-}
-
-func newGroup[K comparable, T any](p Policy, follow followFunc[K, T]) *Group[K, T] {
-	return &Group[K, T]{policy: p, follow: follow, loops: map[K]*sharedLoop[T]{}}
+	if p.Throttle == nil {
+		p.Throttle = new(Throttle)
+	}
+	follow := func(key K, t *topic[T]) {
+		s := Schedule{Policy: p}
+		s.Watching, s.Deadline = t.needs()
+		for step := range loop(t.ctx, source(key), &s) {
+			step.Key = key
+			more := t.publish(step.reading, step.Attempt)
+			p.observe(step.Attempt, !more)
+			s.Watching, s.Deadline = t.needs()
+		}
+	}
+	return &Group[K, T]{policy: p, follow: follow, topics: map[K]*topic[T]{}}
 }
 
 // Poll is like the package's [Poll], on the key's shared loop.
 func (g *Group[K, T]) Poll(ctx context.Context, key K) (T, error) {
-	var value T
-	err := g.receive(ctx, key, false, func(r Reading[T]) bool {
-		value = r.Value
-		return true
-	})
-	return value, err
+	return lastValue(func(emit func(Reading[T]) bool) error { return g.wait(ctx, key, false, emit) })
 }
 
 // Watch is like the package's [Watch], on the key's shared loop.
 func (g *Group[K, T]) Watch(ctx context.Context, key K) iter.Seq2[Reading[T], error] {
-	return readings(func(emit func(Reading[T]) bool) error { return g.receive(ctx, key, true, emit) })
+	return readings(func(emit func(Reading[T]) bool) error { return g.wait(ctx, key, true, emit) })
 }
 
 // Stop ends the key's loop, if it has one. Its callers get [ErrStopped] and nothing more. The key
@@ -76,8 +61,8 @@ func (g *Group[K, T]) Watch(ctx context.Context, key K) iter.Seq2[Reading[T], er
 func (g *Group[K, T]) Stop(key K) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if l := g.loops[key]; l != nil {
-		l.stop(ErrStopped)
+	if t := g.topics[key]; t != nil {
+		t.stop(ErrStopped)
 	}
 }
 
@@ -86,126 +71,69 @@ func (g *Group[K, T]) Close() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.closed = true
-	for _, l := range g.loops {
-		l.stop(ErrStopped)
+	for _, t := range g.topics {
+		t.stop(ErrStopped)
 	}
 }
 
-func (g *Group[K, T]) receive(ctx context.Context, key K, watching bool, emit func(Reading[T]) bool) error {
+func (g *Group[K, T]) wait(ctx context.Context, key K, watching bool, emit func(Reading[T]) bool) error {
 	if ctx.Err() != nil {
 		return interruption(ctx, nil)
 	}
-	s := Schedule{Policy: g.policy, Watching: watching}
-	if _, ok := ctx.Deadline(); ok {
-		s.Policy.Patience = cmp.Or(s.Policy.Patience, none)
+	sub := &subscriber[T]{
+		watching: watching, endless: watching && !g.jobs,
+		joined: time.Now(), deadline: timeLeft(ctx), wake: make(chan struct{}, 1),
 	}
-	l, sub := g.join(key, s)
-	if l == nil {
+	t := g.join(key, sub)
+	if t == nil {
 		return ErrStopped
 	}
-	defer g.leave(l, sub)
+	defer t.leave(sub)
 	for {
-		exited := false
 		select {
 		case <-sub.wake:
-		case <-l.exited:
-			exited = true
+		case <-t.ctx.Done():
 		case <-ctx.Done():
 		}
-		g.mu.Lock()
-		unread, failure := sub.unread, l.failure
-		sub.unread = nil
-		g.mu.Unlock()
-
-		switch {
+		stopped := errors.Is(context.Cause(t.ctx), ErrStopped)
+		switch mail := t.collect(sub); {
 		case ctx.Err() != nil:
-			return interruption(ctx, failure)
-		case l.ctx.Err() != nil:
+			return interruption(ctx, mail.failure)
+		case stopped:
 			return ErrStopped
-		case unread != nil && (!emit(*unread) || unread.Done):
+		case mail.unread != nil && (!emit(*mail.unread) || mail.unread.Done):
 			return nil
-		case exited:
-			return l.err
+		case mail.giveUp != nil:
+			return mail.giveUp
 		}
 	}
 }
 
-// join subscribes to the key's loop, which it starts if need be. A closed group has none.
-func (g *Group[K, T]) join(key K, s Schedule) (*sharedLoop[T], *subscriber[T]) {
+// join subscribes to the key's topic, whose loop it starts if need be. A closed group has none.
+func (g *Group[K, T]) join(key K, sub *subscriber[T]) *topic[T] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.closed {
-		return nil, nil
+		return nil
 	}
-	l := g.loops[key]
-	if l == nil || l.ctx.Err() != nil {
-		l = g.start(key, s, l)
+	previous := g.topics[key]
+	if previous != nil && previous.join(sub) {
+		return previous
 	}
-	sub := &subscriber[T]{wake: make(chan struct{}, 1)}
-	l.subscribers[sub] = struct{}{}
-	if l.latest != nil {
-		sub.deliver(*l.latest)
-	}
-	return l, sub
-}
-
-// start begins a loop for the key once its stopped predecessor, if any, has exited.
-func (g *Group[K, T]) start(key K, s Schedule, previous *sharedLoop[T]) *sharedLoop[T] {
-	l := &sharedLoop[T]{exited: make(chan struct{}), subscribers: map[*subscriber[T]]struct{}{}}
-	l.ctx, l.stop = context.WithCancelCause(context.Background())
-	g.loops[key] = l
-	s.Policy.Observe = func(a Attempt) {
-		g.mu.Lock()
-		l.failure = a.Err
-		g.mu.Unlock()
-		g.policy.observe(a)
-	}
+	t := newTopic[T](g.policy)
+	t.join(sub)
+	g.topics[key] = t
 	go func() {
-		if previous != nil {
+		defer close(t.exited)
+		if previous != nil { // attempts for one key must not overlap
 			<-previous.exited
 		}
-		l.err = g.follow(l.ctx, key, s, func(r Reading[T]) bool {
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			l.latest = &r
-			for sub := range l.subscribers {
-				sub.deliver(r)
-			}
-			return true
-		})
+		g.follow(key, t)
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		if g.loops[key] == l {
-			delete(g.loops, key)
+		if g.topics[key] == t {
+			delete(g.topics, key)
 		}
-		close(l.exited)
 	}()
-	return l
-}
-
-// leave unsubscribes. The last to leave stops the loop and sees it out, so nothing outlives the call.
-func (g *Group[K, T]) leave(l *sharedLoop[T], sub *subscriber[T]) {
-	g.mu.Lock()
-	delete(l.subscribers, sub)
-	last := len(l.subscribers) == 0
-	if last {
-		l.stop(ErrStopped)
-	}
-	g.mu.Unlock()
-	if last {
-		<-l.exited
-	}
-}
-
-func (s *subscriber[T]) deliver(r Reading[T]) {
-	if s.unread != nil {
-		if older, ok := any(s.unread.Value).(interface{ Merge(next T) T }); ok {
-			r.Value = older.Merge(r.Value)
-		}
-	}
-	s.unread = &r
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	return t
 }

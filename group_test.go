@@ -25,7 +25,7 @@ func TestCallersOfOneKeyShareALoopThatOutlastsTheFirst(t *testing.T) {
 		synctest.Wait()
 		second, third := poll(t.Context(), g, "a"), poll(t.Context(), g, "a")
 
-		(<-first).want(t, 2, bide.ErrStillRunning)
+		(<-first).want(t, 3, bide.ErrStillRunning)
 		(<-second).want(t, 5, nil)
 		(<-third).want(t, 5, nil)
 		if n := src.attempts.Load(); n != 5 {

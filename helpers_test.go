@@ -20,7 +20,7 @@ var everySecond = bide.Policy{Pace: bide.Pace{Interval: time.Second}, Jitter: -1
 type counter struct {
 	latency  time.Duration
 	doneAt   int32
-	attempts    atomic.Int32
+	attempts atomic.Int32
 	inFlight atomic.Int32
 	overlap  atomic.Bool
 }

@@ -2,10 +2,12 @@ package bide
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"time"
 )
 
-// A Policy says how often to look and when to give up. It holds no state, so it can be shared.
+// A Policy says how often to try and when to give up. Any number of waits can share one.
 //
 // In every field zero means the default and a negative value means "none". The zero Policy follows
 // the source's hints and asks to be held. The overall deadline is the context's.
@@ -14,71 +16,58 @@ type Policy struct {
 
 	// Jitter is the share by which each gap is varied, so that clients drift apart; the default is
 	// 0.1. It never takes a gap past MaxInterval or a wait below a hint. With any jitter, gaps
-	// vary by at least half until just after the first good look, and again from each failure on,
+	// vary by at least half until just after the first good attempt, and again from each failure on,
 	// since those are the times when a crowd is in step.
 	Jitter float64
 
-	// Hold is how long a source may wait for news before it answers. The default, 25 s, is under
-	// the idle limit of common proxies. A job's progress does not end a hold, so to show progress
-	// ask for a short one; the job's end is still heard at once.
+	// Hold is how long a source may wait for a change before it answers. The default, 25 s, is under
+	// the idle limit of common proxies; if holds are cut off sooner, the loop asks for shorter ones. A
+	// job's progress does not end a hold, so to show progress ask for a short one; the job's end is
+	// still heard at once.
 	Hold time.Duration
 
-	// RequestTimeout limits one look, on top of Hold. The default is 10 s.
+	// RequestTimeout limits one attempt, on top of any time that its source may hold it. The default
+	// is 10 s.
 	RequestTimeout time.Duration
 
 	// Patience ends the wait after this long with no change, not counting waits that a refusal
 	// ordered. The default is 5 minutes for a Poll with no deadline, and otherwise none.
 	Patience time.Duration
 
-	// MaxAttempts ends the wait after this many looks. The default is none.
+	// MaxAttempts ends the wait after this many attempts. The default is none.
 	MaxAttempts int
 
-	// MaxErrors ends the wait after this many failed attempts in a row. The default is 5 for Poll and
-	// none for Watch.
+	// MaxErrors ends the wait after this many failed attempts in a row. The default is none for Watch
+	// and 5 for Poll. But a Poll with a deadline waits out any outage once its source has answered.
 	MaxErrors int
+
+	// Throttle, if set, spaces the attempts of all the waits that share it.
+	Throttle *Throttle
 
 	// Observe, if set, is called by the loop after each attempt, failed ones included.
 	Observe func(Attempt)
 }
 
-// A Pace sets the gap between the end of one look and the start of the next.
-//
-// The gap doubles after a look that failed or was slow, up to MaxInterval, and halves after a good
-// one, down to Interval. Where no look counts as slow, one good look brings it all the way back.
-type Pace struct {
-	// Interval is the usual gap; a source's hint can only lengthen it. If Interval is zero, the
-	// loop returns when the source tells it to, and without a hint after 2 s (Poll) or 10 s (Watch).
-	// A Watch then backs off from the source's last hint, taken as 2 s to 10 s.
-	Interval time.Duration
-
-	// MaxInterval caps the gap, though not a hint. The default is 10 s for Poll and 30 s for Watch.
-	// With none, the gap never grows.
-	MaxInterval time.Duration
-
-	// Slow is the latency from which a look counts as slow. Time spent held does not count. The
-	// default is none for Poll and 1 s for Watch.
-	Slow time.Duration
-
-	// Ramp doubles the gap after every look, good or bad.
-	Ramp bool
-
-	// NoRecover leaves the gap as it is after a good look.
-	NoRecover bool
-}
-
 const (
-	none         = -1
-	pollInterval = 2 * time.Second // the default for Poll
+	none = -1
+
+	// Settings are taken to be within these bounds. Less than the shortest is likely a number that lacks
+	// its unit, and sums of more than the longest could overflow.
+	shortestSetting = time.Millisecond
+	longestSetting  = 50 * 365 * 24 * time.Hour
+
+	pollInterval     = 2 * time.Second // the default for Poll
+	defaultMaxErrors = 5
 )
 
-// Steady looks every 2 s, at most 60 times, and stops after 5 errors in a row. Like [Relaxed],
+// Steady tries every 2 s, at most 60 times, and stops after 5 errors in a row. Like [Relaxed],
 // [Eager] and [Ramp], it keeps its pace through errors, has no jitter and never asks to be held.
 func Steady() Policy { return fixed(2*time.Second, 60) }
 
-// Relaxed looks every 5 s, at most 48 times.
+// Relaxed tries every 5 s, at most 48 times.
 func Relaxed() Policy { return fixed(5*time.Second, 48) }
 
-// Eager looks every 500 ms, at most 240 times.
+// Eager tries every 500 ms, at most 240 times.
 func Eager() Policy { return fixed(500*time.Millisecond, 240) }
 
 // Ramp waits 1 s, 2 s, 4 s and from then on 5 s.
@@ -88,7 +77,7 @@ func Ramp() Policy {
 	return p
 }
 
-// Crowd is for one of very many watchers. It looks every 10 s, doubles that up to 30 s while looks
+// Crowd is for one of very many watchers. It tries every 10 s, doubles that up to 30 s while attempts
 // fail or take 1 s or more, and halves it again when they are good.
 func Crowd() Policy {
 	return Policy{Pace: Pace{Interval: 10 * time.Second, MaxInterval: 30 * time.Second, Slow: time.Second}}
@@ -97,25 +86,49 @@ func Crowd() Policy {
 func fixed(interval time.Duration, attempts int) Policy {
 	return Policy{
 		Pace:   Pace{Interval: interval, MaxInterval: none},
-		Jitter: none, Hold: none, MaxAttempts: attempts, MaxErrors: 5,
+		Jitter: none, Hold: none, MaxAttempts: attempts, MaxErrors: defaultMaxErrors,
 	}
 }
 
-func (p Policy) observe(a Attempt) {
+// Validate names each field whose value is likely a mistake, for settings that come from users. A loop
+// does not need it: it takes such a value as the nearest one that makes sense.
+func (p Policy) Validate() error {
+	var faults []error
+	for _, field := range []struct {
+		name  string
+		value time.Duration
+	}{
+		{"Pace.Interval", p.Pace.Interval}, {"Pace.MaxInterval", p.Pace.MaxInterval}, {"Pace.Slow", p.Pace.Slow},
+		{"Hold", p.Hold}, {"RequestTimeout", p.RequestTimeout}, {"Patience", p.Patience},
+	} {
+		if 0 < field.value && field.value < shortestSetting {
+			faults = append(faults, fmt.Errorf("%s is %v, and must be at least %v", field.name, field.value, shortestSetting))
+		}
+	}
+	if pace := p.Pace; 0 < pace.MaxInterval && pace.MaxInterval < pace.Interval {
+		faults = append(faults, fmt.Errorf("Pace.MaxInterval is %v, and must be at least Pace.Interval, %v", pace.MaxInterval, pace.Interval))
+	}
+	if !(p.Jitter <= 1) { // so written to catch NaN
+		faults = append(faults, fmt.Errorf("%s is %v, and must be at most 1", "Jitter", p.Jitter))
+	}
+	return errors.Join(faults...)
+}
+
+// observe reports an attempt. After the last one there is no wait.
+func (p Policy) observe(a Attempt, last bool) {
+	if last {
+		a.Wait = 0
+	}
 	if p.Observe != nil {
 		p.Observe(a)
 	}
 }
 
-// withDefaults fills in the zero fields.
-func (p Policy) withDefaults(watching, hasDeadline bool) Policy {
-	usual := Crowd().Pace
-	if !watching {
-		usual = Pace{Interval: pollInterval, MaxInterval: 10 * time.Second}
-		p.MaxErrors = cmp.Or(p.MaxErrors, 5)
-		if !hasDeadline {
-			p.Patience = cmp.Or(p.Patience, 5*time.Minute)
-		}
+// withDefaults fills in the fields that set the pace, and brings them within bounds.
+func (p Policy) withDefaults(watching bool) Policy {
+	usual := Pace{Interval: pollInterval, MaxInterval: 10 * time.Second}
+	if watching {
+		usual = Crowd().Pace
 	}
 	if p.Pace.MaxInterval > 0 {
 		usual.Interval = min(usual.Interval, p.Pace.MaxInterval)
@@ -123,31 +136,18 @@ func (p Policy) withDefaults(watching, hasDeadline bool) Policy {
 	if p.Pace.Interval >= usual.MaxInterval {
 		usual.MaxInterval = none // or jitter could only shorten the gap
 	}
-	p.Pace.Interval = cmp.Or(max(p.Pace.Interval, 0), usual.Interval)
-	p.Pace.MaxInterval = cmp.Or(p.Pace.MaxInterval, usual.MaxInterval)
-	p.Pace.Slow = cmp.Or(p.Pace.Slow, usual.Slow)
+	p.Pace.Interval = setting(max(p.Pace.Interval, 0), usual.Interval)
+	p.Pace.MaxInterval = setting(p.Pace.MaxInterval, usual.MaxInterval)
+	p.Pace.Slow = setting(p.Pace.Slow, usual.Slow)
 	p.Jitter = min(cmp.Or(p.Jitter, 0.1), 1)
-	p.Hold = cmp.Or(p.Hold, 25*time.Second)
-	p.RequestTimeout = cmp.Or(p.RequestTimeout, 10*time.Second)
+	p.Hold = setting(p.Hold, 25*time.Second)
+	p.RequestTimeout = setting(p.RequestTimeout, 10*time.Second)
 	return p
 }
 
-// next returns the gap that follows gap, which is zero after the first look.
-func (p Pace) next(gap time.Duration, troubled bool) time.Duration {
-	first := gap == 0
-	gap = max(gap, p.Interval)
-	switch {
-	case p.Ramp && first:
-		return gap
-	case p.Ramp || troubled:
-		return gap + min(gap, p.limit()-gap) // doubles, and cannot overflow
-	case p.NoRecover:
-		return gap
-	case p.Slow > 0:
-		return max(gap/2, p.Interval)
-	default:
-		return p.Interval
+func setting(d, usual time.Duration) time.Duration {
+	if d = cmp.Or(d, usual); d <= 0 {
+		return d
 	}
+	return min(max(d, shortestSetting), longestSetting)
 }
-
-func (p Pace) limit() time.Duration { return max(p.Interval, p.MaxInterval) }

@@ -8,31 +8,38 @@ import (
 	"time"
 )
 
-// Poll looks until the source is done, and returns its final value. With an error it returns the
-// last value that it saw; see [ErrStillRunning] and its neighbours for the endings.
+// Poll tries until the source is done, and returns its final value. With an error it returns the last
+// value that it saw; see [ErrStillRunning] and its neighbours for the endings.
 func Poll[T any](ctx context.Context, src Source[T], p Policy) (T, error) {
-	var value T
-	err := run(ctx, src, Schedule{Policy: p}, func(r Reading[T]) bool {
+	return lastValue(func(emit func(Reading[T]) bool) error {
+		return wait(ctx, src, Schedule{Policy: p}, emit)
+	})
+}
+
+// Watch yields the first reading and each one that differs from the last, until the source is done
+// or the caller leaves the loop. An error is yielded once, last, beside the last reading. Transient
+// failures are not yielded; [Policy.Observe] sees them.
+func Watch[T any](ctx context.Context, src Source[T], p Policy) iter.Seq2[Reading[T], error] {
+	return readings(func(emit func(Reading[T]) bool) error {
+		return wait(ctx, src, Schedule{Policy: p, Watching: true}, emit)
+	})
+}
+
+// A waitFunc passes each change to emit. It returns nil if the source is done or emit returns false.
+type waitFunc[T any] func(emit func(Reading[T]) bool) error
+
+func lastValue[T any](wait waitFunc[T]) (value T, err error) {
+	err = wait(func(r Reading[T]) bool {
 		value = r.Value
 		return true
 	})
 	return value, err
 }
 
-// Watch yields the first reading and each one that differs from the last, until the source is done
-// or the caller leaves the loop. An error is yielded once, last, beside the last reading. Passing
-// failures are not yielded; [Policy.Observe] sees them.
-func Watch[T any](ctx context.Context, src Source[T], p Policy) iter.Seq2[Reading[T], error] {
-	return readings(func(emit func(Reading[T]) bool) error {
-		return run(ctx, src, Schedule{Policy: p, Watching: true}, emit)
-	})
-}
-
-// readings turns a loop into an iterator. The loop must return nil once emit has returned false.
-func readings[T any](loop func(emit func(Reading[T]) bool) error) iter.Seq2[Reading[T], error] {
+func readings[T any](wait waitFunc[T]) iter.Seq2[Reading[T], error] {
 	return func(yield func(Reading[T], error) bool) {
 		var last Reading[T]
-		err := loop(func(r Reading[T]) bool {
+		err := wait(func(r Reading[T]) bool {
 			last = r
 			return yield(r, nil)
 		})
@@ -42,62 +49,29 @@ func readings[T any](loop func(emit func(Reading[T]) bool) error) iter.Seq2[Read
 	}
 }
 
-// run is the loop. It passes news to emit, and returns nil if the source is done or emit says stop.
-func run[T any](ctx context.Context, src Source[T], s Schedule, emit func(Reading[T]) bool) error {
-	start := time.Now()
-	if deadline, ok := ctx.Deadline(); ok {
-		s.Deadline = deadline.Sub(start)
-	}
-	var (
-		last    latest[T]
-		failure error
-	)
-	for ctx.Err() == nil {
-		q := Query{Version: last.Version, Hold: s.Hold(time.Since(start))}
-		reading, a := attempt(ctx, src, q, s.policy().RequestTimeout)
-		if a.Err != nil && ctx.Err() != nil {
-			break // the look was cut short from outside, and says nothing of the source
-		}
-		a.Elapsed, a.Changed = time.Since(start), last.update(reading)
-		a, giveUp := s.Next(a)
-		failure = a.Err
-		if last.Done || giveUp != nil {
-			a.Wait = 0
-		}
-		s.Policy.observe(a)
-		if a.Changed && (!emit(reading) || reading.Done) {
+// wait runs a loop for one caller.
+func wait[T any](ctx context.Context, src Source[T], s Schedule, emit func(Reading[T]) bool) error {
+	s.Deadline = timeLeft(ctx)
+	var failure error
+	for step := range loop(ctx, src, &s) {
+		failure = step.Err
+		s.Policy.observe(step.Attempt, step.reading.Done || step.giveUp != nil)
+		if step.Changed && (!emit(step.reading) || step.reading.Done) {
 			return nil
 		}
-		if giveUp != nil {
-			return giveUp
+		if step.giveUp != nil {
+			return step.giveUp
 		}
-		sleep(ctx, a.Elapsed+a.Wait-time.Since(start)) // the caller's own time counts towards the gap
 	}
 	return interruption(ctx, failure)
 }
 
-// look calls the source once. If that fails, the reading is Unchanged.
-func look[T any](ctx context.Context, src Source[T], q Query, timeout time.Duration) (Reading[T], Attempt) {
-	if timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, max(q.Hold, 0)+timeout, errNoAnswer)
-		defer cancel()
+// timeLeft returns the time until the context's deadline, or zero if it has none.
+func timeLeft(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return time.Until(deadline)
 	}
-	start := time.Now()
-	r, err := src(ctx, q)
-	if err != nil {
-		r = Reading[T]{Unchanged: true, After: r.After}
-	}
-	return r, Attempt{Latency: time.Since(start), Hold: q.Hold, After: r.After, Held: r.Held, Err: err}
-}
-
-var errNoAnswer = errors.New("no answer within the request timeout")
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
+	return 0
 }
 
 // interruption is the ending of a wait whose context has ended.

@@ -19,6 +19,7 @@ func TestEveryWaitLiesBetweenItsFloorAndItsCap(t *testing.T) {
 		pace.MaxInterval = pace.Interval + upTo(time.Hour)
 		policy := bide.Policy{Pace: pace, Jitter: random.Float64()*1.5 - 0.2}
 		s := bide.Schedule{Policy: policy, Watching: true, Rand: random}
+		var lastHint time.Duration
 		for range 200 {
 			a := bide.Attempt{Latency: upTo(2 * time.Second), Hold: s.Hold(0), Held: sometimes(), Changed: sometimes()}
 			if sometimes() {
@@ -28,8 +29,14 @@ func TestEveryWaitLiesBetweenItsFloorAndItsCap(t *testing.T) {
 				a = bide.Attempt{Err: bide.RetryAfter(errFlaky, a.After)}
 			}
 			a, err := s.Next(a)
-			floor := max(a.After, min(pace.Interval, 100*time.Millisecond))
-			if limit := max(pace.MaxInterval, a.After+a.After/20); err != nil || a.Wait < floor || a.Wait > limit {
+			hint := a.After
+			if a.Err == nil {
+				lastHint = hint
+			} else if hint == 0 {
+				hint = lastHint
+			}
+			floor := max(hint, min(pace.Interval, 100*time.Millisecond))
+			if limit := max(pace.MaxInterval, hint+hint/20); err != nil || a.Wait < floor || a.Wait > limit {
 				t.Fatalf("%+v gave %+v, %v; want a wait from %v to %v", policy, a, err, floor, limit)
 			}
 		}

@@ -2,14 +2,15 @@ package bide
 
 import (
 	"context"
-	"reflect"
 	"time"
 )
 
-// A Source looks once at whatever is being waited for. It must return when its context ends.
+// A Source makes one attempt to read whatever is being waited for. It must return when its context
+// ends.
 //
-// An error is taken to be passing, and the loop looks again, unless it comes from [Permanent] or
-// wraps [ErrJobFailed]. Of a Reading that is returned with an error, only After is used.
+// An error is taken to be transient, and the loop tries again, unless it comes from [Permanent] or
+// wraps [ErrJobFailed]. Of a Reading that is returned with an error only After is used, and with
+// ErrJobFailed also Value, unless that is zero.
 type Source[T any] func(context.Context, Query) (Reading[T], error)
 
 // A Query is what a loop tells its source. A source may ignore all of it.
@@ -17,12 +18,22 @@ type Query struct {
 	// Version is that of the last reading, and empty at first.
 	Version string
 
-	// Hold is how long the source may wait for news before it answers. Zero asks for an answer now
-	// from a loop whose other looks may be held; a negative Hold is from one that never is.
+	// Hold is how long the source may wait for a change before it answers. Zero asks for an answer now
+	// from a loop whose other attempts may be held; a negative Hold is from one that never is.
 	Hold time.Duration
+
+	timeout time.Duration // the policy's RequestTimeout
+	timer   *time.Timer   // ends the attempt; nil if nothing does
 }
 
-// A Reading is what one look found.
+// KeepAlive starts the request timeout anew. A source calls it while a long answer is still arriving.
+func (q Query) KeepAlive() {
+	if q.timer != nil {
+		q.timer.Reset(q.timeout)
+	}
+}
+
+// A Reading is what one attempt found.
 type Reading[T any] struct {
 	Value T
 
@@ -33,21 +44,31 @@ type Reading[T any] struct {
 	// Done says that nothing will follow.
 	Done bool
 
-	// Unchanged says that there is nothing new. Value, Version and Done are then ignored.
+	// Progress is the share of the job that is done, from 0 to 1. If a source gives it, the loop
+	// estimates the end, and tries rarely at first and closely near it.
+	Progress float64
+
+	// Unchanged says that the value is as before. Value, Done and Progress are then ignored, and so is
+	// Version if it is empty.
 	Unchanged bool
 
 	// Held says that the source does the waiting, so its latency is not slowness and the loop need
 	// not wait as well.
 	Held bool
 
-	// After is the source's hint: do not look again sooner. Zero is no hint.
+	// After is the source's hint: do not try again sooner. Zero is no hint.
 	After time.Duration
 }
 
 // Func makes a Source of a plain function.
 func Func[T any](look func(context.Context) (value T, done bool, err error)) Source[T] {
-	return func(ctx context.Context, _ Query) (Reading[T], error) {
-		value, done, err := attempt(ctx)
+	return func(ctx context.Context, q Query) (Reading[T], error) {
+		if q.timeout > 0 { // a function never holds, so it gets no time for that
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, q.timeout, errNoAnswer)
+			defer cancel()
+		}
+		value, done, err := look(ctx)
 		return Reading[T]{Value: value, Done: done}, err
 	}
 }
@@ -55,29 +76,23 @@ func Func[T any](look func(context.Context) (value T, done bool, err error)) Sou
 // Since returns a source that resumes after the reading with the given Version.
 func (s Source[T]) Since(version string) Source[T] {
 	return func(ctx context.Context, q Query) (Reading[T], error) {
-		if q.Version != "" {
-			return s(ctx, q)
+		if q.Version == "" {
+			q.Version = version
 		}
-		q.Version = version
 		r, err := s(ctx, q)
-		r.Unchanged = r.Unchanged || version != "" && r.Version == version && !r.Done
+		r.Unchanged = r.Unchanged || version != "" && q.Version == version && r.Version == version && !r.Done
 		return r, err
 	}
 }
 
-// latest remembers the last reading that was news.
-type latest[T any] struct {
-	Reading[T]
-	seen bool
-}
-
-// update keeps r if it is news, and reports whether it was.
-func (l *latest[T]) update(r Reading[T]) bool {
-	same := l.seen && !r.Done && r.Version == l.Version &&
-		(r.Version != "" || reflect.DeepEqual(r.Value, l.Value))
-	if same || r.Unchanged {
-		return false
+// WithProgress returns a source that lets the job's progress set the pace. The function gives the share
+// of the job that a value shows to be done, from 0 to 1.
+func (s Source[T]) WithProgress(progress func(T) float64) Source[T] {
+	return func(ctx context.Context, q Query) (Reading[T], error) {
+		r, err := s(ctx, q)
+		if err == nil && !r.Unchanged {
+			r.Progress = progress(r.Value)
+		}
+		return r, err
 	}
-	l.Reading, l.seen = r, true
-	return true
 }

@@ -24,6 +24,8 @@ func CheckResponse(res *http.Response) error {
 	}
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxBody)) // the status stands without it
 	switch p := readProblem(res, body); {
+	case p.Status == http.StatusTooManyRequests && p.RetryAfter <= 0:
+		return bide.Refused(p)
 	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable,
 		// This is how some servers spell 429.
 		p.Status == http.StatusForbidden && p.RetryAfter > 0 && res.Header.Get("Retry-After") != "":

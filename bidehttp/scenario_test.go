@@ -29,6 +29,7 @@ type scenario struct {
 		Jitter float64
 	}
 	Deadline, EndsAt millis
+	Progress         bool
 	Values           []int
 	Steps            []step
 }
@@ -114,7 +115,11 @@ func (s scenario) run(t *testing.T) {
 	)
 	if s.Mode == "poll" {
 		var v value
-		v, err = bide.Poll(ctx, bidehttp.Result[value](e), s.policy())
+		src := bidehttp.Result[value](e)
+		if s.Progress {
+			src = src.WithProgress(func(v value) float64 { return float64(v.N) / 100 })
+		}
+		v, err = bide.Poll(ctx, src, s.policy())
 		values = []int{v.N}
 	} else {
 		for r, failure := range bide.Watch(ctx, bidehttp.Get[value](e, nil), s.policy()) {
