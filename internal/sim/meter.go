@@ -173,7 +173,8 @@ func (m *Meter) recovery() *float64 {
 		return nil
 	}
 	// The crowd was back by the end of the tick that followed.
-	return new(max(time.Duration(lastBad+2)*m.step-m.crowd.Fault.To, 0).Seconds())
+	seconds := max(time.Duration(lastBad+2)*m.step-m.crowd.Fault.To, 0).Seconds()
+	return &seconds
 }
 
 // peakLoad is the highest load over any run of width moments.
