@@ -23,8 +23,8 @@ import (
 
 func TestOneDocumentSpreadsOverAllWorkers(t *testing.T) {
 	t.Parallel()
-	db, gate := storetest.Postgres(t), newTurnstile()
-	mock := newEndpoint(t, 8, gate.intercept)
+	db, calls := storetest.Postgres(t), newTurnstile()
+	mock := newEndpoint(t, 8, calls.intercept)
 	timing := quick()
 	timing.poll = time.Hour // so workers must be woken
 	for range 4 {
@@ -40,9 +40,9 @@ func TestOneDocumentSpreadsOverAllWorkers(t *testing.T) {
 		<-told
 	}
 	for range 4 {
-		receive(t, gate.arrived)
+		receive(t, calls.arrived)
 	}
-	close(gate.pass)
+	close(calls.pass)
 	for {
 		if c := receive(t, told); c.Feed && slices.Contains(c.IDs, id) && api.get(id).Status == document.Processed {
 			break
@@ -73,9 +73,9 @@ func TestSilentWorkersJobIsTakenOver(t *testing.T) {
 
 func TestJobThatRunsTwiceCountsOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		gate := newTurnstile()
+		calls := newTurnstile()
 		reading, proceed := make(chan struct{}, 10), make(chan struct{})
-		s := open(t, db, Config{Workers: 2, LoadEmbedder: newEndpoint(t, 8, gate.intercept).load,
+		s := open(t, db, Config{Workers: 2, LoadEmbedder: newEndpoint(t, 8, calls.intercept).load,
 			Extractor: extractorFunc(func(ctx context.Context, req extract.Request) (extract.Result, error) {
 				reading <- struct{}{}
 				<-proceed
@@ -87,10 +87,10 @@ func TestJobThatRunsTwiceCountsOnce(t *testing.T) {
 		check(t, s.rescue(t.Context(), -time.Hour))
 		receive(t, reading)
 		close(proceed)
-		receive(t, gate.arrived)
+		receive(t, calls.arrived)
 		check(t, s.rescue(t.Context(), -time.Hour))
-		receive(t, gate.arrived)
-		close(gate.pass)
+		receive(t, calls.arrived)
+		close(calls.pass)
 
 		doc := s.processed(id)
 		eventually(t, "both runs are over", func() bool { return len(s.running.ids()) == 0 })
@@ -147,8 +147,8 @@ func TestWorkerOvertakenWhileSavingKeepsTheJob(t *testing.T) {
 
 func TestDatabaseOutageFailsNoDocument(t *testing.T) {
 	t.Parallel()
-	db, gate := storetest.Postgres(t), newTurnstile()
-	mock := newEndpoint(t, 8, gate.intercept)
+	db, calls := storetest.Postgres(t), newTurnstile()
+	mock := newEndpoint(t, 8, calls.intercept)
 	var refreshes atomic.Int32
 	timing := quick()
 	timing.backoff = 50 * time.Millisecond
@@ -158,11 +158,11 @@ func TestDatabaseOutageFailsNoDocument(t *testing.T) {
 		}
 	}})
 	id := s.upload("a", pages("word", 2*batchSize)).ID
-	receive(t, gate.arrived)
+	receive(t, calls.arrived)
 
 	restore := db.CutOff(t)
 	before := refreshes.Load()
-	close(gate.pass)
+	close(calls.pass)
 	for range 20 { // more than there are connections, each of which finds out for itself
 		wantRefusal(t, s.Ready(t.Context()), document.Unavailable)
 		_, err := s.tryUpload("b", "b", "")

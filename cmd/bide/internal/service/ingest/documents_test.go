@@ -86,15 +86,15 @@ func TestDeleteAtAnyStageLeavesNothing(t *testing.T) {
 		wantRefusal(t, s.Delete(t.Context(), queued.ID), document.NotFound)
 		s.close()
 
-		gate := newTurnstile()
-		config := Config{LoadEmbedder: newEndpoint(t, 8, gate.intercept).load}
+		calls := newTurnstile()
+		config := Config{LoadEmbedder: newEndpoint(t, 8, calls.intercept).load}
 		s = open(t, db, config)
 		embedding := s.upload("a", content)
-		gate.admit(t, 1)
-		receive(t, gate.arrived)
+		calls.admit(t, 1)
+		receive(t, calls.arrived)
 		check(t, s.Delete(t.Context(), embedding.ID))
-		receive(t, gate.gaveUp) // the call in flight is dropped
-		close(gate.pass)
+		receive(t, calls.gaveUp) // the call in flight is dropped
+		close(calls.pass)
 		wantNothing(s, 0, 0.5, 1)
 
 		done := s.processed(s.upload("a", content).ID)
@@ -117,11 +117,11 @@ func TestDeleteAtAnyStageLeavesNothing(t *testing.T) {
 
 func TestCancelAndRetry(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		gate := newTurnstile()
-		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, gate.intercept).load})
+		calls := newTurnstile()
+		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, calls.intercept).load})
 		start := s.cursor()
 		id := s.upload("a", pages("marker", 3*batchSize)).ID
-		receive(t, gate.arrived)
+		receive(t, calls.arrived)
 		if doc, err := s.Retry(t.Context(), id); err != nil || doc.Attempt != 1 {
 			t.Errorf("retry of a running document: %+v, %v", doc, err)
 		}
@@ -130,12 +130,12 @@ func TestCancelAndRetry(t *testing.T) {
 			check(t, err)
 		}
 		s.failed(id, document.Canceled)
-		receive(t, gate.gaveUp)
+		receive(t, calls.gaveUp)
 		if len(s.find("marker1", 0)) > 0 {
 			t.Error("a canceled document is found")
 		}
 
-		close(gate.pass)
+		close(calls.pass)
 		_, err := s.Retry(t.Context(), id)
 		check(t, err)
 		if doc := s.processed(id); doc.Attempt != 2 || doc.ChunkCount != 3*batchSize || doc.ErrorMessage != "" {
@@ -187,9 +187,9 @@ func TestRefusedUploadsLeaveNothing(t *testing.T) {
 
 func TestPlacesChangeOnlyWhenTheLineMoves(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		gate := newTurnstile()
+		calls := newTurnstile()
 		var told sync.Map
-		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, gate.intercept).load, OnChange: func(c Change) {
+		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, calls.intercept).load, OnChange: func(c Change) {
 			for _, id := range c.IDs {
 				told.Store(id, nil)
 			}
@@ -199,7 +199,7 @@ func TestPlacesChangeOnlyWhenTheLineMoves(t *testing.T) {
 			ids = append(ids, s.upload("a", fmt.Sprint("text", i)).ID)
 			s.await(ids[i], "it is read", func(d document.Document) bool { return d.Stage == document.Embedding })
 		}
-		receive(t, gate.arrived)
+		receive(t, calls.arrived)
 		settle := func() {
 			_, _, err := s.recount(t.Context())
 			check(t, err)

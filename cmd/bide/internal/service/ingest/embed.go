@@ -90,10 +90,10 @@ func (e *Engine) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk, e
 	if !job.current(&rec) || len(chunks) == 0 {
 		return nil, errStale
 	}
-	if rec.InLine {
+	if rec.Waiting {
 		_, err = e.update(ctx, job.run, func(tx *store.Tx) error {
-			if tx.InLine {
-				tx.InLine, tx.UpdatedAt = false, store.Now()
+			if tx.Waiting {
+				tx.Waiting, tx.UpdatedAt = false, store.Now()
 				tx.Work.SettledAt = tx.UpdatedAt
 			}
 			return nil
@@ -106,7 +106,7 @@ func (e *Engine) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk, e
 func (e *Engine) vectorsFor(
 	ctx context.Context, model embed.Embedder, chunks []store.Chunk,
 ) (vectors []store.Vector, took time.Duration, err error) {
-	if err := e.gate.wait(ctx); err != nil {
+	if err := e.pause.wait(ctx); err != nil {
 		return nil, 0, err
 	}
 	texts := make([]string, len(chunks))
@@ -116,11 +116,11 @@ func (e *Engine) vectorsFor(
 	start := time.Now()
 	values, err := model.Embed(ctx, texts)
 	if err == nil {
-		e.gate.pass()
+		e.pause.succeeded()
 	} else if ctx.Err() == nil {
 		// Even with no hint, a long queue must not run at a failing endpoint at full speed.
 		hint, _ := embed.RetryAfter(err)
-		e.gate.closeFor(max(hint, e.timing.backoff/10))
+		e.pause.extend(max(hint, e.timing.backoff/10))
 	}
 	for _, v := range values {
 		vectors = append(vectors, store.Vector{Model: model.Model(), Values: v})
@@ -135,7 +135,7 @@ func (e *Engine) embedderFailed(ctx context.Context, r run, try int, took time.D
 	}
 	failure := document.Fail(document.Embedder, "Embedding failed: %v. Once that is mended, retry the document.", err)
 	if hint, ok := embed.RetryAfter(err); ok {
-		if !e.gate.failingFor(e.timing.stall) {
+		if !e.pause.failingFor(e.timing.stall) {
 			failure = nil // however long the document has waited, it was for its turn
 		}
 		return e.putOff(ctx, r, "the embedding endpoint, which asked for a pause", hint, failure)

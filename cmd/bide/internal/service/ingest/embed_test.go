@@ -20,14 +20,14 @@ import (
 
 func TestStatusSaysThatTheEmbedderHangs(t *testing.T) {
 	t.Parallel()
-	gate, timing := newTurnstile(), quick()
+	calls, timing := newTurnstile(), quick()
 	timing.slowCall = 10 * time.Millisecond
-	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: newEndpoint(t, 8, gate.intercept).load, timing: timing})
+	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: newEndpoint(t, 8, calls.intercept).load, timing: timing})
 	doc := s.waitingOn(s.upload("a", "two words").ID, "has not answered")
 	if doc.Status != document.Processing || doc.Stage != document.Embedding {
 		t.Errorf("while waiting: %+v", doc)
 	}
-	close(gate.pass)
+	close(calls.pass)
 	if doc = s.processed(doc.ID); doc.WaitingOn != "" {
 		t.Errorf("still waiting on %s", doc.WaitingOn)
 	}
@@ -125,9 +125,9 @@ func TestEndlessRateLimitEndsTheDocument(t *testing.T) {
 // In a long queue, a document waits its turn for longer than it may wait for the endpoint.
 func TestBriefRateLimitAfterALongWaitFailsNothing(t *testing.T) {
 	t.Parallel()
-	gate := newTurnstile()
+	calls := newTurnstile()
 	mock := newEndpoint(t, 8, func(w http.ResponseWriter, r *http.Request, n int, texts []string) bool {
-		if gate.intercept(w, r, n, texts); n > 2 {
+		if calls.intercept(w, r, n, texts); n > 2 {
 			return false
 		}
 		w.Header().Set("Retry-After", "0.01")
@@ -136,9 +136,9 @@ func TestBriefRateLimitAfterALongWaitFailsNothing(t *testing.T) {
 	})
 	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load})
 	id := s.upload("a", "text").ID
-	receive(t, gate.arrived)
+	receive(t, calls.arrived)
 	s.note(t.Context(), id, func(rec *store.Record) { rec.UpdatedAt = rec.UpdatedAt.Add(-2 * s.timing.stall) })
-	close(gate.pass)
+	close(calls.pass)
 	s.processed(id)
 }
 
@@ -222,12 +222,12 @@ func TestChangeOfModel(t *testing.T) {
 		s.close()
 
 		for _, size := range []int{8, 16, 8} { // the same size, another, and the first again
-			gate := newTurnstile()
+			calls := newTurnstile()
 			mock := newEndpoint(t, size, func(w http.ResponseWriter, r *http.Request, n int, texts []string) bool {
-				return !slices.Equal(texts, []string{"word2?"}) && gate.intercept(w, r, n, texts)
+				return !slices.Equal(texts, []string{"word2?"}) && calls.intercept(w, r, n, texts)
 			})
 			s = open(t, db, Config{LoadEmbedder: mock.load, timing: sweeping()})
-			receive(t, gate.arrived)
+			receive(t, calls.arrived)
 			if doc := s.get(id); doc.Status != document.Processed || noWarnings(doc) {
 				t.Errorf("before it is embedded again: %+v", doc)
 			}
@@ -237,7 +237,7 @@ func TestChangeOfModel(t *testing.T) {
 			if hits := s.find("word2?", 0.5); len(hits) != 1 {
 				t.Errorf("keywords found %d passages", len(hits))
 			}
-			close(gate.pass)
+			close(calls.pass)
 			s.await(id, "its warning is gone", noWarnings)
 			if hits := s.find("word2?", 1); len(hits) != 3 {
 				t.Errorf("%d chunks have vectors", len(hits))

@@ -83,7 +83,7 @@ type Engine struct {
 	queue  atomic.Pointer[river.Client[*sql.Tx]] // nil while there are no workers
 
 	model   modelSlot
-	gate    gate
+	pause   pause
 	running runningJobs
 	line    line
 	speeds  atomic.Pointer[speeds]
@@ -144,7 +144,7 @@ func (e *Engine) start(ctx context.Context) error {
 	if alone := e.config.DatabaseURL == ""; alone {
 		// We hold the folder's lock, so whatever was under way belongs to a process that has ended.
 		// A failure here must not keep a server with a full disk from starting.
-		e.report(ctx, "recover", errors.Join(e.rescue(ctx, -time.Hour), e.removeLitter(ctx, 0)))
+		e.report(ctx, "recover", errors.Join(e.rescue(ctx, -time.Hour), e.removeOrphans(ctx, 0)))
 	}
 	if err := e.learn(ctx); err != nil {
 		return err

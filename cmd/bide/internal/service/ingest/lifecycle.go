@@ -45,7 +45,7 @@ func fail(tx *store.Tx, failure *document.Failure) error {
 }
 
 func end(tx *store.Tx) {
-	tx.Stage, tx.WaitingOn, tx.InLine, tx.Remaining = document.Done, "", false, 0
+	tx.Stage, tx.WaitingOn, tx.Waiting, tx.Remaining = document.Done, "", false, 0
 }
 
 func timingOf(rec *store.Record) document.Timing {

@@ -18,8 +18,8 @@ import (
 
 func TestUploadBecomesSearchable(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		gate := newTurnstile()
-		mock := newEndpoint(t, 64, gate.intercept)
+		calls := newTurnstile()
+		mock := newEndpoint(t, 64, calls.intercept)
 		var changed sync.Map
 		s := open(t, db, Config{LoadEmbedder: mock.load, OnChange: func(c Change) {
 			for _, id := range c.IDs {
@@ -42,12 +42,12 @@ func TestUploadBecomesSearchable(t *testing.T) {
 			t.Error("its words cannot be found while its vectors are being made")
 		}
 		for _, want := range []float64{0.325, 0.55, 0.775} {
-			gate.admit(t, 1)
+			calls.admit(t, 1)
 			s.await(doc.ID, fmt.Sprint("progress is ", want), func(d document.Document) bool {
 				return d.Progress > want-0.002 && d.Progress <= want
 			})
 		}
-		close(gate.pass)
+		close(calls.pass)
 
 		doc = s.processed(doc.ID)
 		if doc.Stage != document.Done || doc.Progress != 1 || doc.PageCount != 64 || doc.ChunkCount != 64 ||
@@ -84,32 +84,32 @@ func TestBadFilesFailAndHoldUpNothing(t *testing.T) {
 	t.Parallel()
 	extractor := &extract.Extractor{}
 	t.Cleanup(extractor.Close)
-	gate := newTurnstile()
-	s := open(t, storetest.SQLite(t), Config{Extractor: extractor, LoadEmbedder: newEndpoint(t, 8, gate.intercept).load})
+	calls := newTurnstile()
+	s := open(t, storetest.SQLite(t), Config{Extractor: extractor, LoadEmbedder: newEndpoint(t, 8, calls.intercept).load})
 
 	word := string(extracttest.DOCX("<w:p><w:r><w:t>A good file</w:t></w:r></w:p>"))
 	good := s.upload("good.docx", word)
-	receive(t, gate.arrived) // and the embedder hangs
+	receive(t, calls.arrived) // and the embedder hangs
 	s.failed(s.upload("cut.docx", word[:len(word)/2]).ID, document.Corrupt)
 	s.failed(s.upload("nothing.txt", "").ID, document.Empty)
 	s.failed(s.upload("blank.md", " \n\n").ID, document.Empty)
 	s.failed(s.upload("program.exe", "\x7fELF\x02\x01\x01\x00\x00\x00\x00").ID, document.Unsupported)
-	close(gate.pass)
+	close(calls.pass)
 	s.processed(good.ID)
 }
 
 func TestSmallFileGoesAheadOfALargeOne(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		gate := newTurnstile()
-		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, gate.intercept).load})
+		calls := newTurnstile()
+		s := open(t, db, Config{LoadEmbedder: newEndpoint(t, 8, calls.intercept).load})
 		large := s.upload("large", pages("large", 5*batchSize))
-		receive(t, gate.arrived)
+		receive(t, calls.arrived)
 		s.await(large.ID, "it is read", func(d document.Document) bool { return d.Stage == document.Embedding })
 		small := s.upload("small", "small")
 		s.await(small.ID, "it is read", func(d document.Document) bool { return d.Stage == document.Embedding })
 
-		gate.pass <- struct{}{}
-		if next := receive(t, gate.arrived); next[0] != "small" {
+		calls.pass <- struct{}{}
+		if next := receive(t, calls.arrived); next[0] != "small" {
 			t.Errorf("the next batch starts with %q, want the small file", next[0])
 		}
 	})

@@ -20,10 +20,10 @@ import (
 
 // hangOn returns an endpoint that never answers request number n, and says when that has come.
 func hangOn(t *testing.T, n int) (*endpoint, <-chan []string) {
-	gate := newTurnstile()
+	calls := newTurnstile()
 	return newEndpoint(t, 8, func(w http.ResponseWriter, r *http.Request, i int, texts []string) bool {
-		return i == n && gate.intercept(w, r, i, texts)
-	}), gate.arrived
+		return i == n && calls.intercept(w, r, i, texts)
+	}), calls.arrived
 }
 
 func TestWorkResumesAfterACrash(t *testing.T) {

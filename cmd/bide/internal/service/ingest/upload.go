@@ -85,7 +85,7 @@ func (e *Engine) Commit(ctx context.Context, up *Upload, collection string) (doc
 // add stores the file first and the document second, so that no document is ever without its file.
 func (e *Engine) add(ctx context.Context, up *Upload, collection string) (store.Record, error) {
 	id := uuid.NewString()
-	if err := e.store.AddLitter(ctx, id, time.Now().Add(abandoned)); err != nil {
+	if err := e.store.AddOrphan(ctx, id, time.Now().Add(abandoned)); err != nil {
 		return store.Record{}, err
 	}
 	if err := e.files.Put(ctx, id, up.path); err != nil {
@@ -96,7 +96,7 @@ func (e *Engine) add(ctx context.Context, up *Upload, collection string) (store.
 		return e.queueUp(tx, document.EventAdded)
 	})
 	if err != nil {
-		// After a lost connection the commit may have happened. The litter list knows, later.
+		// After a lost connection the commit may have happened. The list of orphaned files knows, later.
 		if _, missing := e.store.Get(ctx, id); document.Refused(missing, document.NotFound) &&
 			!document.Refused(err, document.Unavailable) {
 			e.report(ctx, "remove a refused file", e.removeFile(ctx, id))
@@ -114,12 +114,12 @@ func (e *Engine) queueUp(tx *store.Tx, kind document.EventKind) error {
 		Attempt: tx.Attempt + 1, UpdatedAt: now,
 	}
 	tx.Work = store.Work{Run: tx.Work.Run + 1, QueuedAt: now}
-	tx.InLine = true
+	tx.Waiting = true
 	e.estimate(&tx.Record)
 	if err := tx.Enqueue(extractJob{run: runOf(&tx.Record)}); err != nil {
 		return err
 	}
-	others, err := tx.JoinLine(kind)
+	others, err := tx.JoinQueue(kind)
 	if err == nil && others >= e.config.MaxQueue {
 		return &document.Refusal{Reason: document.QueueFull, RetryAfter: e.line.nextVacancy(), Message: fmt.Sprintf(
 			"The queue is full, with %d documents unfinished; send the file again shortly.", others)}

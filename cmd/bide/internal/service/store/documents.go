@@ -31,7 +31,7 @@ func (s *Store) List(ctx context.Context, collection string) ([]Record, error) {
 	return collect(s.read(ctx).rows(selectRecords+`WHERE collection_id = $1`+order, collection), recordFields)
 }
 
-// Add stores a new document as fn leaves it, durably, and takes its file off the litter list. If the
+// Add stores a new document as fn leaves it, durably, and takes its file off the list of orphaned files. If the
 // collection has the same content already, the error is a conflict.
 func (s *Store) Add(
 	ctx context.Context, id, collection, sha256 string, size int64, fn func(*Tx) error,
@@ -80,7 +80,7 @@ func (s *Store) Update(ctx context.Context, id string, fn func(*Tx) error) (Reco
 	return updated, err
 }
 
-// Delete removes a document with its chunks, durably, and puts its file on the litter list.
+// Delete removes a document with its chunks, durably, and puts its file on the list of orphaned files.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.transact(ctx, func(tx *Tx) error {
 		if err := tx.lock(id); err != nil {
@@ -94,7 +94,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 		if err := tx.exec(`DELETE FROM documents WHERE id = $1`, id); err != nil {
 			return err
 		}
-		if err := tx.addLitter(id, Now()); err != nil {
+		if err := tx.addOrphan(id, Now()); err != nil {
 			return err
 		}
 		return tx.Announce(document.EventDeleted)
@@ -107,7 +107,7 @@ type Entry struct {
 	ID        string
 	Status    document.Status
 	Ticket    int64
-	InLine    bool
+	Waiting   bool
 	Remaining time.Duration
 	UpdatedAt time.Time
 }
@@ -117,13 +117,13 @@ func (s *Store) Unfinished(ctx context.Context, after int64) ([]Entry, error) {
 	return collect(s.read(ctx).rows(`SELECT id, status, ticket, in_line, remaining, updated_at
 		FROM documents WHERE `+unfinished+` AND ticket > $1 ORDER BY ticket`, after),
 		func(e *Entry) []any {
-			return []any{&e.ID, &e.Status, &e.Ticket, &e.InLine, asDuration(&e.Remaining), asTime(&e.UpdatedAt)}
+			return []any{&e.ID, &e.Status, &e.Ticket, &e.Waiting, asDuration(&e.Remaining), asTime(&e.UpdatedAt)}
 		})
 }
 
-// JoinLine puts the document at the end of the line and announces it. It returns how many other
+// JoinQueue puts the document at the end of the line and announces it. It returns how many other
 // documents are unfinished; nobody else can join until the transaction ends.
-func (tx *Tx) JoinLine(kind document.EventKind) (others int, err error) {
+func (tx *Tx) JoinQueue(kind document.EventKind) (others int, err error) {
 	if tx.Ticket, err = tx.announce(kind); err != nil {
 		return 0, err
 	}

@@ -14,7 +14,7 @@ type Record struct {
 	SHA256 string
 
 	Ticket    int64         // orders the line: the number of the event that queued it
-	InLine    bool          // its first turn at the embedder is still to come
+	Waiting   bool          // its first turn at the embedder is still to come
 	Remaining time.Duration // the estimate of its own work left at UpdatedAt
 	Model     string        // the model that has embedded all of its chunks, if one has
 	Work      Work
@@ -87,7 +87,7 @@ func recordFields(r *Record) []any {
 	return []any{&r.ID, &r.CollectionID, &r.SHA256, &r.Size, asTime(&r.CreatedAt), &r.Filename, &r.Type,
 		&r.Status, &r.Stage, &r.Progress, &r.Attempt, &r.WaitingOn, &r.PageCount, &r.ChunkCount,
 		asJSON(&r.Warnings), &r.ErrorCode, &r.ErrorMessage, asTime(&r.UpdatedAt),
-		asOptionalTime(&r.ProcessedAt), &r.Ticket, &r.InLine, asDuration(&r.Remaining), &r.Model,
+		asOptionalTime(&r.ProcessedAt), &r.Ticket, &r.Waiting, asDuration(&r.Remaining), &r.Model,
 		asJSON(&r.Work), &r.storeModel}
 }
 
@@ -114,5 +114,5 @@ func (c conn) save(r *Record) error {
 		remaining = $18, model = $19, work = $20 WHERE id = $1`,
 		r.ID, r.Filename, r.Type, r.Status, r.Stage, r.Progress, r.Attempt, r.WaitingOn, r.PageCount,
 		r.ChunkCount, toJSON(r.Warnings), r.ErrorCode, r.ErrorMessage, r.UpdatedAt, processedAt, r.Ticket,
-		r.InLine, r.Remaining, r.Model, toJSON(r.Work))
+		r.Waiting, r.Remaining, r.Model, toJSON(r.Work))
 }

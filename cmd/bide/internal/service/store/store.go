@@ -16,7 +16,7 @@ type Store struct {
 	backend  Backend
 	id       string // tells this store's feed cursors from another's
 	onChange func(Change)
-	doorbell *doorbell
+	listener *listener
 	jobs     *river.Client[*sql.Tx] // only inserts
 	prepared sync.Map               // the models for which PrepareVectors has been done
 
@@ -42,7 +42,7 @@ func New(ctx context.Context, backend Backend, onChange func(Change)) (_ *Store,
 			backend.Close()
 		}
 	}()
-	s := &Store{backend: backend, onChange: onChange, doorbell: newDoorbell()}
+	s := &Store{backend: backend, onChange: onChange, listener: newListener()}
 	if err := s.read(ctx).rows(`SELECT id FROM store`).scan(&s.id); err != nil {
 		return nil, err
 	}
@@ -68,6 +68,6 @@ func (s *Store) Close() error {
 }
 
 func (s *Store) changed(c Change) {
-	s.doorbell.ring(c.Queues)
+	s.listener.notify(c.Queues)
 	s.onChange(c)
 }

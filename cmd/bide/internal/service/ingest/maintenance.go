@@ -9,7 +9,7 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
-// Every replica does all of the upkeep, which is safe to do twice, so none needs to lead.
+// Every replica does all of the maintenance, which is safe to do twice, so none needs to lead.
 
 const (
 	keptEvents  = 100_000
@@ -55,7 +55,7 @@ func (e *Engine) sweep(ctx context.Context) error {
 		e.store.PruneFeed(ctx, keptEvents),
 		e.store.PruneTimings(ctx, keptTimings),
 		e.store.PruneAnswers(ctx, time.Now().Add(-keptAnswers)),
-		e.removeLitter(ctx, abandoned),
+		e.removeOrphans(ctx, abandoned),
 	)
 }
 
@@ -74,14 +74,14 @@ func (e *Engine) failStalled(ctx context.Context) error {
 	return err
 }
 
-// removeLitter removes the files of deleted documents, and uploads left alone for the given time.
-func (e *Engine) removeLitter(ctx context.Context, age time.Duration) error {
+// removeOrphans removes the files of deleted documents, and uploads left alone for the given time.
+func (e *Engine) removeOrphans(ctx context.Context, age time.Duration) error {
 	e.files.ClearSpool(age)
-	litter, err := e.store.Litter(ctx, time.Now().Add(abandoned-age))
+	orphans, err := e.store.Orphans(ctx, time.Now().Add(abandoned-age))
 	if err != nil {
 		return err
 	}
-	for _, file := range litter {
+	for _, file := range orphans {
 		if err := e.removeFile(ctx, file); err != nil {
 			return err
 		}
@@ -93,5 +93,5 @@ func (e *Engine) removeFile(ctx context.Context, file string) error {
 	if err := e.files.Delete(ctx, file); err != nil {
 		return err
 	}
-	return e.store.DropLitter(ctx, file)
+	return e.store.DropOrphan(ctx, file)
 }

@@ -8,14 +8,14 @@ import (
 	"time"
 )
 
-func TestGateKeepsTheLongestPause(t *testing.T) {
+func TestTheLongestPauseIsKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var g gate
+		var p pause
 		start := time.Now()
-		g.closeFor(2 * time.Second)
-		g.closeFor(time.Second)
-		time.AfterFunc(time.Second, func() { g.closeFor(3 * time.Second) })
-		check(t, g.wait(t.Context()))
+		p.extend(2 * time.Second)
+		p.extend(time.Second)
+		time.AfterFunc(time.Second, func() { p.extend(3 * time.Second) })
+		check(t, p.wait(t.Context()))
 		if waited := time.Since(start); waited != 4*time.Second {
 			t.Errorf("waited %v", waited)
 		}
@@ -24,11 +24,11 @@ func TestGateKeepsTheLongestPause(t *testing.T) {
 
 func TestLongPauseEndsAJobBeforeItsTimeDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var g gate
-		g.closeFor(time.Hour)
+		var p pause
+		p.extend(time.Hour)
 		ctx, cancel := context.WithTimeout(t.Context(), jobTimeout)
 		defer cancel()
-		if err := g.wait(ctx); !errors.Is(err, errStillPaused) {
+		if err := p.wait(ctx); !errors.Is(err, errStillPaused) {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -43,7 +43,7 @@ func (t *tally) count(entries []store.Entry) {
 		t.places = map[string]place{}
 	}
 	for _, e := range entries {
-		if e.InLine {
+		if e.Waiting {
 			wait := t.all
 			if e.Remaining <= shortJob {
 				wait = t.urgent
@@ -61,7 +61,7 @@ func (t *tally) count(entries []store.Entry) {
 // placed returns a document as clients see it, with its place in the line.
 func (e *Engine) placed(ctx context.Context, rec *store.Record) document.Document {
 	doc := rec.Public()
-	if !rec.InLine {
+	if !rec.Waiting {
 		return doc
 	}
 	l := &e.line
