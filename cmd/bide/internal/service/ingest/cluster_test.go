@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -13,10 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 	"github.com/bide/bide/cmd/bide/internal/service/store/storetest"
 )
@@ -84,16 +82,19 @@ func TestJobThatRunsTwiceCountsOnce(t *testing.T) {
 		start := s.cursor()
 		id := s.upload("a", pages("word", 3)).ID
 		receive(t, reading)
-		check(t, s.rescue(t.Context(), -time.Hour))
+		check(t, s.maintenance.rescue(t.Context(), -time.Hour))
 		receive(t, reading)
 		close(proceed)
 		receive(t, calls.arrived)
-		check(t, s.rescue(t.Context(), -time.Hour))
+		check(t, s.maintenance.rescue(t.Context(), -time.Hour))
 		receive(t, calls.arrived)
 		close(calls.pass)
 
 		doc := s.processed(id)
-		eventually(t, "both runs are over", func() bool { return len(s.running.ids()) == 0 })
+		eventually(t, "both runs are over", func() bool {
+			busy, err := s.queue.Documents(t.Context())
+			return err == nil && len(busy) == 0
+		})
 		if got := s.events(start)[id]; doc.ChunkCount != 3 || len(s.find("word1", 1)) != 3 || got != "added processed" {
 			t.Errorf("%d chunks, and the events %s", doc.ChunkCount, got)
 		}
@@ -113,11 +114,11 @@ func TestWorkerTakenForDeadSavesWhatItRead(t *testing.T) {
 			})})
 		id := s.upload("a", pages("word", 3)).ID
 		first := receive(t, reading)
-		check(t, s.rescue(t.Context(), -time.Hour))
+		check(t, s.maintenance.rescue(t.Context(), -time.Hour))
 		defer close(receive(t, reading))
 		close(first)
 		eventually(t, "it ends", func() bool {
-			check(t, s.failStalled(t.Context()))
+			check(t, s.maintenance.failStalled(t.Context()))
 			return s.get(id).Status.Ended()
 		})
 		s.processed(id)
@@ -129,7 +130,7 @@ func TestWorkerOvertakenWhileSavingKeepsTheJob(t *testing.T) {
 	s := open(t, storetest.SQLite(t), Config{Workers: noWorkers})
 	job := extractJob{run: run{Document: s.upload("a", "a").ID, Run: 1}}
 	saveSlice := func(turn *int) error {
-		_, err := s.update(t.Context(), job.run, func(tx *store.Tx) error {
+		_, err := s.pipeline.update(t.Context(), job.run, func(tx *store.Tx) error {
 			if err := job.claim(tx, turn); err != nil {
 				return err
 			}
@@ -140,7 +141,7 @@ func TestWorkerOvertakenWhileSavingKeepsTheJob(t *testing.T) {
 	var first, second int
 	check(t, saveSlice(&first))
 	check(t, saveSlice(&second))
-	if err := saveSlice(&first); !errors.Is(err, &river.JobSnoozeError{}) {
+	if err := saveSlice(&first); !queue.Snoozed(err) {
 		t.Errorf("got %v, want the job put off", err)
 	}
 }
@@ -217,7 +218,7 @@ func TestFileStoreOutageFailsNoDocument(t *testing.T) {
 	down.Store(false)
 	s.processed(ids[0])
 
-	check(t, s.sweep(t.Context()))
+	check(t, s.maintenance.sweep(t.Context()))
 	if _, err := s.files.Open(t.Context(), ids[1]); err == nil {
 		t.Error("the file that was deleted during the outage is still stored")
 	}

@@ -25,7 +25,7 @@ func (e *Engine) Documents(ctx context.Context, collection string) ([]document.D
 	}
 	docs := make([]document.Document, len(records))
 	for i, rec := range slices.Backward(records) {
-		docs[i] = e.placed(ctx, &rec)
+		docs[i] = e.positions.show(ctx, &rec)
 	}
 	return docs, nil
 }
@@ -35,7 +35,7 @@ func (e *Engine) show(ctx context.Context, rec store.Record, err error) (documen
 	if err != nil {
 		return document.Document{}, err
 	}
-	return e.placed(ctx, &rec), nil
+	return e.positions.show(ctx, &rec), nil
 }
 
 // Cancel ends the work on a document, which fails as canceled. One that has failed stays as it is.
@@ -73,7 +73,7 @@ func (e *Engine) Delete(ctx context.Context, id string) error {
 	if err := e.store.Delete(ctx, id); err != nil {
 		return err
 	}
-	e.report(ctx, "remove a deleted document's file", e.removeFile(ctx, id)) // or else the sweep does
+	report(ctx, e.log, "remove a deleted document's file", e.maintenance.removeFile(ctx, id)) // or else the sweep does
 	return nil
 }
 

@@ -185,7 +185,7 @@ func TestRefusedUploadsLeaveNothing(t *testing.T) {
 	})
 }
 
-func TestPlacesChangeOnlyWhenTheLineMoves(t *testing.T) {
+func TestPositionsChangeOnlyWhenTheQueueMoves(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		calls := newTurnstile()
 		var told sync.Map
@@ -201,7 +201,7 @@ func TestPlacesChangeOnlyWhenTheLineMoves(t *testing.T) {
 		}
 		receive(t, calls.arrived)
 		settle := func() {
-			_, _, err := s.recount(t.Context())
+			_, _, err := s.positions.recount(t.Context())
 			check(t, err)
 		}
 		settle()

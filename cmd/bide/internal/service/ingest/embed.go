@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
@@ -29,14 +27,11 @@ type embedJob struct {
 	End   int `json:"end"`
 }
 
-func (embedJob) Kind() string { return "embed" }
+func (embedJob) Kind() string    { return "embed" }
+func (j embedJob) Priority() int { return priority((j.First + batchSize - 1) / batchSize) }
 
-func (j embedJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: embedQueue, Priority: priority((j.First + batchSize - 1) / batchSize)}
-}
-
-func (e *Engine) embed(ctx context.Context, job embedJob, try int) error {
-	chunks, err := e.beginBatch(ctx, job)
+func (p *pipeline) embed(ctx context.Context, job embedJob, try int) error {
+	chunks, err := p.beginBatch(ctx, job)
 	if err != nil {
 		return err
 	}
@@ -47,20 +42,20 @@ func (e *Engine) embed(ctx context.Context, job embedJob, try int) error {
 		vectors []store.Vector // stay nil with no model
 		took    time.Duration
 	)
-	if model := e.awaitModel(ctx, job.run); model != nil {
-		slow := time.AfterFunc(e.timing.slowCall, func() { e.noteSlow(ctx, job.run) })
-		vectors, took, err = e.vectorsFor(ctx, model, chunks)
+	if model := p.awaitModel(ctx, job.run); model != nil {
+		slow := time.AfterFunc(p.timing.slowCall, func() { p.noteSlow(ctx, job.run) })
+		vectors, took, err = p.vectorsFor(ctx, model, chunks)
 		slow.Stop()
 		if err != nil {
-			return e.embedderFailed(ctx, job.run, try, took, err)
+			return p.embedderFailed(ctx, job.run, try, took, err)
 		}
 	}
 	// These vectors have been paid for, so they outlast an outage of the store.
-	return e.persist(ctx, func() error {
-		if err := e.prepareFor(ctx, vectors); err != nil {
+	return p.persist(ctx, func() error {
+		if err := p.prepareFor(ctx, vectors); err != nil {
 			return err
 		}
-		_, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+		_, err := p.update(ctx, job.run, func(tx *store.Tx) error {
 			if open, err := tx.CloseBatch(job.First); err != nil {
 				return err
 			} else if !open {
@@ -69,21 +64,21 @@ func (e *Engine) embed(ctx context.Context, job embedJob, try int) error {
 			if err := addVectors(tx, chunks, vectors); err != nil {
 				return err
 			}
-			e.timeBatch(&tx.Work, len(chunks), took)
+			timeBatch(&tx.Work, len(chunks), took/time.Duration(p.workers))
 			tx.Work.Settled += len(chunks)
-			return e.advance(tx)
+			return p.advance(tx)
 		})
 		return err
 	})
 }
 
-// beginBatch returns the batch's chunks, and takes the document out of the line if it is its first.
-func (e *Engine) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk, error) {
-	rec, err := e.store.Get(ctx, job.Document)
+// beginBatch returns the batch's chunks. A document's first batch ends its wait in the queue.
+func (p *pipeline) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk, error) {
+	rec, err := p.store.Get(ctx, job.Document)
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := e.store.Batch(ctx, job.Document, job.First, job.End)
+	chunks, err := p.store.Batch(ctx, job.Document, job.First, job.End)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +86,7 @@ func (e *Engine) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk, e
 		return nil, errStale
 	}
 	if rec.Waiting {
-		_, err = e.update(ctx, job.run, func(tx *store.Tx) error {
+		_, err = p.update(ctx, job.run, func(tx *store.Tx) error {
 			if tx.Waiting {
 				tx.Waiting, tx.UpdatedAt = false, store.Now()
 				tx.Work.SettledAt = tx.UpdatedAt
@@ -103,10 +98,10 @@ func (e *Engine) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk, e
 }
 
 // vectorsFor makes one call of the embedder, once it wants to be called.
-func (e *Engine) vectorsFor(
+func (p *pipeline) vectorsFor(
 	ctx context.Context, model embed.Embedder, chunks []store.Chunk,
 ) (vectors []store.Vector, took time.Duration, err error) {
-	if err := e.pause.wait(ctx); err != nil {
+	if err := p.pause.wait(ctx); err != nil {
 		return nil, 0, err
 	}
 	texts := make([]string, len(chunks))
@@ -116,11 +111,11 @@ func (e *Engine) vectorsFor(
 	start := time.Now()
 	values, err := model.Embed(ctx, texts)
 	if err == nil {
-		e.pause.succeeded()
+		p.pause.succeeded()
 	} else if ctx.Err() == nil {
 		// Even with no hint, a long queue must not run at a failing endpoint at full speed.
 		hint, _ := embed.RetryAfter(err)
-		e.pause.extend(max(hint, e.timing.backoff/10))
+		p.pause.extend(max(hint, p.timing.backoff/10))
 	}
 	for _, v := range values {
 		vectors = append(vectors, store.Vector{Model: model.Model(), Values: v})
@@ -129,29 +124,29 @@ func (e *Engine) vectorsFor(
 }
 
 // embedderFailed decides between waiting, trying again and failing the document.
-func (e *Engine) embedderFailed(ctx context.Context, r run, try int, took time.Duration, err error) error {
+func (p *pipeline) embedderFailed(ctx context.Context, r run, try int, took time.Duration, err error) error {
 	if ctx.Err() != nil || errors.Is(err, errStillPaused) {
 		return err
 	}
 	failure := document.Fail(document.Embedder, "Embedding failed: %v. Once that is mended, retry the document.", err)
 	if hint, ok := embed.RetryAfter(err); ok {
-		if !e.pause.failingFor(e.timing.stall) {
+		if !p.pause.failingFor(p.timing.stall) {
 			failure = nil // however long the document has waited, it was for its turn
 		}
-		return e.putOff(ctx, r, "the embedding endpoint, which asked for a pause", hint, failure)
+		return p.putOff(ctx, r, "the embedding endpoint, which asked for a pause", hint, failure)
 	}
 	if embed.Permanent(err) || try >= embedTries || time.Duration(try)*took > embedTimeout {
 		return failure
 	}
-	e.noteWait(ctx, r, "another try, since "+err.Error())
+	p.noteWait(ctx, r, "another try, since "+err.Error())
 	return err
 }
 
-func (e *Engine) prepareFor(ctx context.Context, vectors []store.Vector) error {
+func (p *pipeline) prepareFor(ctx context.Context, vectors []store.Vector) error {
 	if len(vectors) == 0 {
 		return nil
 	}
-	return e.store.PrepareVectors(ctx, vectors[0])
+	return p.store.PrepareVectors(ctx, vectors[0])
 }
 
 func addVectors(tx *store.Tx, chunks []store.Chunk, vectors []store.Vector) error {

@@ -137,7 +137,7 @@ func TestBriefRateLimitAfterALongWaitFailsNothing(t *testing.T) {
 	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load})
 	id := s.upload("a", "text").ID
 	receive(t, calls.arrived)
-	s.note(t.Context(), id, func(rec *store.Record) { rec.UpdatedAt = rec.UpdatedAt.Add(-2 * s.timing.stall) })
+	s.pipeline.note(t.Context(), id, func(rec *store.Record) { rec.UpdatedAt = rec.UpdatedAt.Add(-2 * s.timing.stall) })
 	close(calls.pass)
 	s.processed(id)
 }

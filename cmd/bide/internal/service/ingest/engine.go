@@ -10,19 +10,15 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
-
-	"github.com/riverqueue/river"
 
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 	"github.com/bide/bide/cmd/bide/internal/service/store/files"
 	"github.com/bide/bide/cmd/bide/internal/service/store/postgres"
@@ -80,13 +76,13 @@ type Engine struct {
 	log    *slog.Logger
 	store  *store.Store
 	files  files.Store
-	queue  atomic.Pointer[river.Client[*sql.Tx]] // nil while there are no workers
+	queue  *queue.Queue
 
-	model   modelSlot
-	pause   pause
-	running runningJobs
-	line    line
-	speeds  atomic.Pointer[speeds]
+	model       *modelSlot
+	estimator   *estimator
+	positions   *positions
+	pipeline    *pipeline
+	maintenance *maintenance
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -100,18 +96,7 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 		c.OnChange = func(Change) {}
 	}
 	e := &Engine{config: c, timing: *cmp.Or(c.timing, &defaultTiming), log: cmp.Or(c.Logger, slog.Default())}
-	e.line.moved = make(chan struct{}, 1)
-	e.model.init(e.timing.modelGrace)
-
-	backend, err := e.openBackend(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if e.store, err = store.New(ctx, backend, e.changed); err != nil {
-		return nil, err
-	}
-	if e.files, err = files.Open(ctx, c.BlobURL, c.DataDir); err != nil {
-		e.store.Close()
+	if err := e.assemble(ctx); err != nil {
 		return nil, err
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -121,6 +106,36 @@ func Open(ctx context.Context, c Config) (*Engine, error) {
 		return nil, err
 	}
 	return e, nil
+}
+
+// assemble opens the stores and makes the engine's parts.
+func (e *Engine) assemble(ctx context.Context) error {
+	backend, err := e.openBackend(ctx)
+	if err != nil {
+		return err
+	}
+	e.queue, err = queue.New(backend, queue.Config{Backoff: e.timing.backoff, Poll: e.timing.poll, Logger: e.log})
+	if err != nil {
+		backend.Close()
+		return err
+	}
+	stale := newSignal()
+	if e.store, err = store.New(ctx, backend, func(c store.Change) { e.changed(c, stale) }); err != nil {
+		return err
+	}
+	if e.files, err = files.Open(ctx, e.config.BlobURL, e.config.DataDir); err != nil {
+		e.store.Close()
+		return err
+	}
+	e.model = newModelSlot(e.timing.modelGrace)
+	e.estimator = &estimator{store: e.store}
+	e.positions = &positions{store: e.store, estimator: e.estimator, stale: stale}
+	e.pipeline = &pipeline{store: e.store, files: e.files, queue: e.queue, extractor: e.config.Extractor,
+		estimator: e.estimator, model: e.model, workers: e.config.Workers, timing: e.timing, log: e.log}
+	e.pipeline.register()
+	e.maintenance = &maintenance{store: e.store, files: e.files, queue: e.queue, pipeline: e.pipeline,
+		timing: e.timing, log: e.log}
+	return nil
 }
 
 func (e *Engine) openBackend(ctx context.Context) (store.Backend, error) {
@@ -144,34 +159,30 @@ func (e *Engine) start(ctx context.Context) error {
 	if alone := e.config.DatabaseURL == ""; alone {
 		// We hold the folder's lock, so whatever was under way belongs to a process that has ended.
 		// A failure here must not keep a server with a full disk from starting.
-		e.report(ctx, "recover", errors.Join(e.rescue(ctx, -time.Hour), e.removeOrphans(ctx, 0)))
+		report(ctx, e.log, "recover", e.maintenance.recover(ctx))
 	}
-	if err := e.learn(ctx); err != nil {
+	if _, err := e.estimator.learn(ctx); err != nil {
 		return err
 	}
-	if err := e.startWorkers(ctx); storeIsDown(err) {
-		e.report(ctx, "start the workers yet", err)
+	if err := e.queue.Start(ctx); storeIsDown(err) {
+		report(ctx, e.log, "start the workers yet", err)
 		e.background.Go(func() {
-			e.report(ctx, "start the workers", e.persist(ctx, func() error { return e.startWorkers(ctx) }))
+			report(ctx, e.log, "start the workers", e.pipeline.persist(ctx, func() error { return e.queue.Start(ctx) }))
 		})
 	} else if err != nil {
 		return fmt.Errorf("starting the workers: %w", err)
 	}
-	e.background.Go(func() { e.loadModel(ctx) })
-	e.background.Go(func() { e.followLine(ctx) })
-	e.background.Go(func() { e.every(ctx, e.timing.heartbeat, "renew jobs", e.heartbeat) })
-	e.background.Go(func() { e.every(ctx, e.timing.sweep, "tidy up", e.sweep) })
+	e.background.Go(func() { e.pipeline.loadModel(ctx, e.config.LoadEmbedder) })
+	e.background.Go(func() { e.maintenance.run(ctx) })
+	e.background.Go(func() {
+		e.positions.follow(ctx, e.timing.backoff, func(moved []string) { e.config.OnChange(Change{IDs: moved}) })
+	})
 	return nil
 }
 
 // Close lets running jobs finish until ctx ends, and then interrupts them. Nothing is lost either way.
 func (e *Engine) Close(ctx context.Context) error {
-	var err error
-	if queue := e.queue.Load(); queue != nil && queue.Stop(ctx) != nil {
-		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		defer cancel()
-		err = queue.StopAndCancel(last)
-	}
+	err := e.queue.Stop(ctx)
 	e.stop()
 	e.background.Wait()
 	return errors.Join(err, e.files.Close(), e.store.Close())
@@ -185,16 +196,14 @@ func (e *Engine) Ready(ctx context.Context) error {
 	return e.files.Ping(ctx)
 }
 
-func (e *Engine) changed(c store.Change) {
+func (e *Engine) changed(c store.Change, stalePositions signal) {
+	e.queue.Changed(c)
 	change := Change{Answer: c.Answer, Feed: c.Feed || c.All, All: c.All}
 	if c.Document != "" {
 		change.IDs = []string{c.Document}
 	}
-	if c.Stopped {
-		e.running.interrupt(c.Document)
-	}
 	if c.Document != "" || c.All {
-		e.line.touch()
+		stalePositions.raise()
 	}
 	e.config.OnChange(change)
 }

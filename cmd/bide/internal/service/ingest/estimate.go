@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"math"
+	"sync/atomic"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -61,15 +62,26 @@ func speedsOf(history []document.Timing) *speeds {
 	return s
 }
 
-func (e *Engine) learn(ctx context.Context) error {
+// An estimator predicts the work on a document from the service's history.
+type estimator struct {
+	store  *store.Store
+	speeds atomic.Pointer[speeds]
+}
+
+// learn catches up with history, and returns when a document was last processed.
+func (e *estimator) learn(ctx context.Context) (time.Time, error) {
+	finished, err := e.store.LastFinished(ctx)
+	if known := e.speeds.Load(); err != nil || known != nil && !finished.After(known.until) {
+		return finished, err
+	}
 	history, err := e.store.Timings(ctx, learnFrom)
 	if err == nil {
 		e.speeds.Store(speedsOf(history))
 	}
-	return err
+	return finished, err
 }
 
-func (e *Engine) estimate(rec *store.Record) { e.speeds.Load().estimate(rec) }
+func (e *estimator) estimate(rec *store.Record) { e.speeds.Load().estimate(rec) }
 
 // estimate sets the progress of an unfinished document and the time that it still needs. History
 // gives way to the document's own figures as they come in: first its chunks, then its speed.
@@ -106,15 +118,15 @@ func (s *speeds) estimate(rec *store.Record) {
 	}
 }
 
-// timeBatch notes that a call of the embedder for n chunks has just ended.
-func (e *Engine) timeBatch(w *store.Work, n int, took time.Duration) {
+// timeBatch notes that a call of the embedder for n chunks has just ended. cost is its share of
+// the server's time, which makes several such calls at once.
+func timeBatch(w *store.Work, n int, cost time.Duration) {
 	// This document's speed goes by the clock, so it reflects all workers and all rivals.
 	now := store.Now()
 	w.RecentChunks = w.RecentChunks*fade + float64(n)
 	w.RecentTime = scale(w.RecentTime, fade) + max(now.Sub(w.SettledAt), 0)
 	w.SettledAt = now
-	// History wants the cost to the server, which makes several such calls at once.
-	w.Embedding += took / time.Duration(e.config.Workers)
+	w.Embedding += cost
 }
 
 func scale(d time.Duration, by float64) time.Duration { return time.Duration(float64(d) * by) }

@@ -24,18 +24,16 @@ func TestEstimateSharpens(t *testing.T) {
 	for workers := 1; workers <= 4; workers++ {
 		for rounds := 10; rounds <= 50; rounds++ {
 			synctest.Test(t, func(t *testing.T) {
-				e := &Engine{config: Config{Workers: workers}}
-				e.speeds.Store(speedsOf(nil))
 				rec := store.Record{Work: store.Work{Extracted: true, QueuedAt: store.Now(), SettledAt: store.Now()}}
 				rec.ChunkCount = rounds * workers * batchSize
 				for range rounds {
 					time.Sleep(call)
 					for range workers {
 						before := rec.Progress
-						e.timeBatch(&rec.Work, batchSize, call)
+						timeBatch(&rec.Work, batchSize, call/time.Duration(workers))
 						rec.Work.Settled += batchSize
 						rec.UpdatedAt = store.Now()
-						if e.estimate(&rec); rec.Progress < before || rec.Progress >= 1 {
+						if speedsOf(nil).estimate(&rec); rec.Progress < before || rec.Progress >= 1 {
 							t.Fatalf("progress went from %v to %v", before, rec.Progress)
 						}
 					}

@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/bide/bide/cmd/bide/internal/service/chunk"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 	"github.com/bide/bide/cmd/bide/internal/service/search"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
@@ -29,11 +28,8 @@ type extractJob struct {
 	Step int `json:"step"` // how many came before
 }
 
-func (extractJob) Kind() string { return "extract" }
-
-func (j extractJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{Queue: extractQueue, Priority: priority(j.Step)}
-}
+func (extractJob) Kind() string    { return "extract" }
+func (j extractJob) Priority() int { return priority(j.Step) }
 
 // A part is what one extraction job has read.
 type part struct {
@@ -45,8 +41,8 @@ type part struct {
 // due reports whether the job's part has yet to be saved.
 func (j extractJob) due(w *store.Work) bool { return !w.Extracted && w.NextPage == j.Page }
 
-func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
-	rec, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+func (p *pipeline) extract(ctx context.Context, job extractJob, try int) error {
+	rec, err := p.update(ctx, job.run, func(tx *store.Tx) error {
 		if !job.due(&tx.Work) {
 			return errStale
 		}
@@ -61,11 +57,11 @@ func (e *Engine) extract(ctx context.Context, job extractJob, try int) error {
 	if err != nil {
 		return err
 	}
-	p, err := e.readPart(ctx, job, &rec)
+	read, err := p.readPart(ctx, job, &rec)
 	if err != nil {
 		return err
 	}
-	return e.savePart(ctx, job, p)
+	return p.savePart(ctx, job, read)
 }
 
 // budget is how long a job reads before it gives way to other files. The first are brief, so that
@@ -74,52 +70,52 @@ func (j extractJob) budget(fetching time.Duration) time.Duration {
 	return max(40*time.Millisecond<<min(j.Step, 4), 2*fetching)
 }
 
-func (e *Engine) readPart(ctx context.Context, job extractJob, rec *store.Record) (p part, err error) {
+func (p *pipeline) readPart(ctx context.Context, job extractJob, rec *store.Record) (read part, err error) {
 	start := time.Now()
-	path, release, err := e.files.Fetch(ctx, rec.ID)
+	path, release, err := p.files.Fetch(ctx, rec.ID)
 	if errors.Is(err, fs.ErrNotExist) {
 		// A store that is starting up may not know its files yet.
-		return p, e.putOff(ctx, job.run, "the file store, which cannot find the file", 2*e.timing.backoff,
+		return read, p.putOff(ctx, job.run, "the file store, which cannot find the file", 2*p.timing.backoff,
 			document.Fail(document.Crashed, fileMissing))
 	} else if err != nil {
-		e.noteWait(ctx, job.run, "the file store")
-		return p, err
+		p.noteWait(ctx, job.run, "the file store")
+		return read, err
 	}
 	defer release()
 
-	p.Result, err = e.config.Extractor.Extract(ctx, extract.Request{
+	read.Result, err = p.extractor.Extract(ctx, extract.Request{
 		Path: path, Filename: rec.Filename, FirstPage: job.Page, Budget: job.budget(time.Since(start))})
 	if err != nil {
 		if _, final := errors.AsType[*document.Failure](err); !final && ctx.Err() == nil {
-			e.noteAttempt(ctx, rec.ID)
+			p.noteAttempt(ctx, rec.ID)
 		}
-		return p, err
+		return read, err
 	}
-	p.took = time.Since(start)
+	read.took = time.Since(start)
 
 	count, limit := embed.EstimateTokens, embed.DefaultMaxTokens
-	if model := e.awaitModel(ctx, job.run); model != nil {
+	if model := p.awaitModel(ctx, job.run); model != nil {
 		count, limit = model.Tokens, model.MaxTokens()
 	}
 	start = time.Now()
-	p.chunks = chunk.Split(p.Blocks, count, limit)
-	p.Blocks = nil
-	p.took += time.Since(start)
-	return p, nil
+	read.chunks = chunk.Split(read.Blocks, count, limit)
+	read.Blocks = nil
+	read.took += time.Since(start)
+	return read, nil
 }
 
 // savePart stores the chunks a slice at a time. They count once the last slice has been committed.
-func (e *Engine) savePart(ctx context.Context, job extractJob, p part) error {
+func (p *pipeline) savePart(ctx context.Context, job extractJob, read part) error {
 	start := time.Now()
 	var turn int
 	for first := 0; ; first += sliceSize {
-		slice := p.chunks[first:min(first+sliceSize, len(p.chunks))]
-		last := first+len(slice) == len(p.chunks)
+		slice := read.chunks[first:min(first+sliceSize, len(read.chunks))]
+		last := first+len(slice) == len(read.chunks)
 		words := make([]string, len(slice))
 		for i, c := range slice {
 			words[i] = search.Words(c.Content)
 		}
-		_, err := e.update(ctx, job.run, func(tx *store.Tx) error {
+		_, err := p.update(ctx, job.run, func(tx *store.Tx) error {
 			if err := job.claim(tx, &turn); err != nil {
 				return err
 			}
@@ -129,10 +125,10 @@ func (e *Engine) savePart(ctx context.Context, job extractJob, p part) error {
 				}
 			}
 			if last {
-				tx.Work.Extracting += p.took + time.Since(start)
-				return e.closePart(tx, job, p)
+				tx.Work.Extracting += read.took + time.Since(start)
+				return p.closePart(tx, job, read)
 			}
-			if p.NextPage == 0 {
+			if read.NextPage == 0 {
 				tx.Stage = document.Chunking
 			}
 			return nil
@@ -156,28 +152,28 @@ func (j extractJob) claim(tx *store.Tx, turn *int) error {
 	case *turn != tx.Work.Turn:
 		// The runs share a row in the queue. Completing it would leave the other with no job, and
 		// coming back sooner could overtake it in turn.
-		return river.JobSnooze(jobTimeout)
+		return queue.Snooze(queue.JobTimeout)
 	}
 	return nil
 }
 
 // closePart counts a part's chunks in, and queues what follows from them.
-func (e *Engine) closePart(tx *store.Tx, job extractJob, p part) error {
-	var next []river.JobArgs
-	end := tx.ChunkCount + len(p.chunks)
+func (p *pipeline) closePart(tx *store.Tx, job extractJob, read part) error {
+	var next []queue.Job
+	end := tx.ChunkCount + len(read.chunks)
 	for first := tx.ChunkCount; first < end; first += batchSize {
 		if err := tx.OpenBatch(first); err != nil {
 			return err
 		}
 		next = append(next, embedJob{run: job.run, First: first, End: min(first+batchSize, end)})
 	}
-	tx.Type, tx.PageCount, tx.ChunkCount = p.Type, p.Pages, end
-	tx.Work.NextPage = p.NextPage
-	tx.Work.Skipped = append(tx.Work.Skipped, p.Skipped...)
-	tx.Warn(p.Warnings...)
+	tx.Type, tx.PageCount, tx.ChunkCount = read.Type, read.Pages, end
+	tx.Work.NextPage = read.NextPage
+	tx.Work.Skipped = append(tx.Work.Skipped, read.Skipped...)
+	tx.Warn(read.Warnings...)
 
-	if p.NextPage != 0 {
-		next = append(next, extractJob{run: job.run, Page: p.NextPage, Step: job.Step + 1})
+	if read.NextPage != 0 {
+		next = append(next, extractJob{run: job.run, Page: read.NextPage, Step: job.Step + 1})
 	} else {
 		warnings, err := extract.Verdict(tx.ChunkCount > 0, tx.Work.Skipped)
 		if failure, ok := errors.AsType[*document.Failure](err); ok {
@@ -188,8 +184,8 @@ func (e *Engine) closePart(tx *store.Tx, job extractJob, p part) error {
 		tx.Warn(warnings...)
 		tx.Work.Extracted, tx.Stage = true, document.Embedding
 	}
-	if err := tx.Enqueue(next...); err != nil {
+	if err := p.queue.Add(tx, next...); err != nil {
 		return err
 	}
-	return e.advance(tx)
+	return p.advance(tx)
 }

@@ -6,20 +6,19 @@ import (
 	"math"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
 // advance notes that a step has been done, and publishes the document if it was the last.
-func (e *Engine) advance(tx *store.Tx) error {
+func (p *pipeline) advance(tx *store.Tx) error {
 	tx.UpdatedAt, tx.WaitingOn = store.Now(), ""
 	if !tx.Work.Extracted || tx.Work.Settled < tx.ChunkCount {
-		e.estimate(&tx.Record)
+		p.estimator.estimate(&tx.Record)
 		return nil
 	}
-	if model := e.model.current(); model != nil {
+	if model := p.model.current(); model != nil {
 		if err := tx.NoteModel(model.Model()); err != nil {
 			return err
 		}
@@ -62,9 +61,9 @@ func timingOf(rec *store.Record) document.Timing {
 
 // putOff has a job tried again after wait at no cost in tries, and the status say why. If the
 // document has been waiting with no advance for too long, it returns failure instead, if there is one.
-func (e *Engine) putOff(ctx context.Context, r run, why string, wait time.Duration, failure error) error {
-	_, err := e.update(ctx, r, func(tx *store.Tx) error {
-		if failure != nil && tx.WaitingOn != "" && time.Since(tx.UpdatedAt) > e.timing.stall {
+func (p *pipeline) putOff(ctx context.Context, r run, why string, wait time.Duration, failure error) error {
+	_, err := p.update(ctx, r, func(tx *store.Tx) error {
+		if failure != nil && tx.WaitingOn != "" && time.Since(tx.UpdatedAt) > p.timing.stall {
 			return failure
 		}
 		tx.WaitingOn = why
@@ -73,12 +72,12 @@ func (e *Engine) putOff(ctx context.Context, r run, why string, wait time.Durati
 	if err != nil {
 		return err
 	}
-	return river.JobSnooze(wait)
+	return queue.Snooze(wait)
 }
 
 // noteWait has the status say what holds the work up, until it next advances.
-func (e *Engine) noteWait(ctx context.Context, r run, why string) {
-	e.note(ctx, r.Document, func(rec *store.Record) {
+func (p *pipeline) noteWait(ctx context.Context, r run, why string) {
+	p.note(ctx, r.Document, func(rec *store.Record) {
 		if r.current(rec) {
 			rec.WaitingOn = why
 		}
@@ -86,17 +85,17 @@ func (e *Engine) noteWait(ctx context.Context, r run, why string) {
 }
 
 // noteSlow is noteWait for a call of the embedder that is taking long, unless more is known.
-func (e *Engine) noteSlow(ctx context.Context, r run) {
-	e.note(ctx, r.Document, func(rec *store.Record) {
-		if r.current(rec) && rec.WaitingOn == "" && time.Since(rec.UpdatedAt) >= e.timing.slowCall {
+func (p *pipeline) noteSlow(ctx context.Context, r run) {
+	p.note(ctx, r.Document, func(rec *store.Record) {
+		if r.current(rec) && rec.WaitingOn == "" && time.Since(rec.UpdatedAt) >= p.timing.slowCall {
 			rec.WaitingOn = "the embedder, which has not answered yet"
 		}
 	})
 }
 
 // noteAttempt has the status show that work was cut short and is being taken up again.
-func (e *Engine) noteAttempt(ctx context.Context, id string) {
-	e.note(ctx, id, func(rec *store.Record) {
+func (p *pipeline) noteAttempt(ctx context.Context, id string) {
+	p.note(ctx, id, func(rec *store.Record) {
 		if rec.Status == document.Processing {
 			rec.Attempt++
 			rec.UpdatedAt = store.Now()
@@ -106,12 +105,12 @@ func (e *Engine) noteAttempt(ctx context.Context, id string) {
 }
 
 // note makes a change that only informs, so work goes on if it cannot be made.
-func (e *Engine) note(ctx context.Context, id string, change func(*store.Record)) {
-	_, err := e.store.Update(ctx, id, func(tx *store.Tx) error {
+func (p *pipeline) note(ctx context.Context, id string, change func(*store.Record)) {
+	_, err := p.store.Update(ctx, id, func(tx *store.Tx) error {
 		change(&tx.Record)
 		return nil
 	})
 	if _, refused := errors.AsType[*document.Refusal](err); !refused {
-		e.report(ctx, "update a document's status", err)
+		report(ctx, p.log, "update a document's status", err)
 	}
 }

@@ -3,13 +3,15 @@ package ingest
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
+	"github.com/bide/bide/cmd/bide/internal/service/store/files"
 )
-
-// Every replica does all of the maintenance, which is safe to do twice, so none needs to lead.
 
 const (
 	keptEvents  = 100_000
@@ -17,81 +19,113 @@ const (
 	keptAnswers = 24 * time.Hour
 )
 
-func (e *Engine) every(ctx context.Context, interval time.Duration, task string, do func(context.Context) error) {
+// maintenance rescues lost work and removes what is no longer needed. Every replica does all of it,
+// which is safe, so none needs to lead.
+type maintenance struct {
+	store    *store.Store
+	files    files.Store
+	queue    *queue.Queue
+	pipeline *pipeline
+	timing   timing
+	log      *slog.Logger
+}
+
+// run returns when ctx ends.
+func (m *maintenance) run(ctx context.Context) {
+	var loops sync.WaitGroup
+	loops.Go(func() { m.every(ctx, m.timing.heartbeat, "renew jobs", m.heartbeat) })
+	loops.Go(func() { m.every(ctx, m.timing.sweep, "tidy up", m.sweep) })
+	loops.Wait()
+}
+
+// recover takes up what a process that is known to have ended left behind.
+func (m *maintenance) recover(ctx context.Context) error {
+	return errors.Join(m.rescue(ctx, -time.Hour), m.removeOrphans(ctx, 0))
+}
+
+func (m *maintenance) every(ctx context.Context, interval time.Duration, task string, do func(context.Context) error) {
 	for sleep(ctx, interval) == nil {
 		limited, cancel := context.WithTimeout(ctx, time.Minute) // a store may go silent
-		e.report(ctx, task, do(limited))
+		report(ctx, m.log, task, do(limited))
 		cancel()
 	}
 }
 
-// report logs the failure of a task that nobody is waiting for.
-func (e *Engine) report(ctx context.Context, task string, err error) {
-	if err != nil && ctx.Err() == nil {
-		e.log.Warn("could not "+task, "error", err)
-	}
-}
-
 // heartbeat keeps this process's jobs from being taken over, and takes over those of the dead.
-func (e *Engine) heartbeat(ctx context.Context) error {
-	if err := e.store.Renew(ctx, e.running.ids()); err != nil {
+func (m *maintenance) heartbeat(ctx context.Context) error {
+	if err := m.queue.Renew(ctx); err != nil {
 		return err
 	}
-	return e.rescue(ctx, e.timing.silence)
+	return m.rescue(ctx, m.timing.silence)
 }
 
-func (e *Engine) rescue(ctx context.Context, silence time.Duration) error {
-	documents, err := e.store.Rescue(ctx, silence)
+func (m *maintenance) rescue(ctx context.Context, silence time.Duration) error {
+	documents, err := m.queue.Rescue(ctx, silence)
 	for _, id := range documents {
-		e.noteAttempt(ctx, id)
+		m.pipeline.noteAttempt(ctx, id)
 	}
 	return err
 }
 
-func (e *Engine) sweep(ctx context.Context) error {
+func (m *maintenance) sweep(ctx context.Context) error {
 	return errors.Join(
-		e.failStalled(ctx),
-		e.queueOutdated(ctx),
-		e.store.PruneFeed(ctx, keptEvents),
-		e.store.PruneTimings(ctx, keptTimings),
-		e.store.PruneAnswers(ctx, time.Now().Add(-keptAnswers)),
-		e.removeOrphans(ctx, abandoned),
+		m.failStalled(ctx),
+		m.pipeline.queueOutdated(ctx),
+		m.store.PruneFeed(ctx, keptEvents),
+		m.store.PruneTimings(ctx, keptTimings),
+		m.store.PruneAnswers(ctx, time.Now().Add(-keptAnswers)),
+		m.removeOrphans(ctx, abandoned),
 	)
 }
 
 // failStalled is the last guard against a document that stays in progress for ever.
-func (e *Engine) failStalled(ctx context.Context) error {
-	stalled, err := e.store.Stalled(ctx)
-	for _, rec := range stalled {
-		_, failed := e.update(ctx, runOf(&rec), func(tx *store.Tx) error {
-			return fail(tx, &document.Failure{Code: document.Crashed,
-				Message: "The work on this document stalled and its job is gone. Retry the document."})
-		})
-		if !errors.Is(failed, errStale) {
-			err = errors.Join(err, failed)
-		}
+func (m *maintenance) failStalled(ctx context.Context) error {
+	// The documents are read first. Each job adds the next before it ends, so one that has no job
+	// afterwards has lost it, unless it has ended or been queued anew, with another ticket.
+	unfinished, err := m.store.Unfinished(ctx, 0)
+	if err != nil || len(unfinished) == 0 {
+		return err
 	}
-	return err
-}
-
-// removeOrphans removes the files of deleted documents, and uploads left alone for the given time.
-func (e *Engine) removeOrphans(ctx context.Context, age time.Duration) error {
-	e.files.ClearSpool(age)
-	orphans, err := e.store.Orphans(ctx, time.Now().Add(abandoned-age))
+	busy, err := m.queue.Documents(ctx)
 	if err != nil {
 		return err
 	}
-	for _, file := range orphans {
-		if err := e.removeFile(ctx, file); err != nil {
+	for _, entry := range unfinished {
+		if busy[entry.ID] {
+			continue
+		}
+		_, err := m.store.Update(ctx, entry.ID, func(tx *store.Tx) error {
+			if tx.Status.Ended() || tx.Ticket != entry.Ticket {
+				return nil
+			}
+			return fail(tx, &document.Failure{Code: document.Crashed,
+				Message: "The work on this document stalled and its job is gone. Retry the document."})
+		})
+		if err != nil && !document.Refused(err, document.NotFound) {
 			return err
 		}
 	}
 	return nil
 }
 
-func (e *Engine) removeFile(ctx context.Context, file string) error {
-	if err := e.files.Delete(ctx, file); err != nil {
+// removeOrphans removes the files of deleted documents, and uploads left alone for the given time.
+func (m *maintenance) removeOrphans(ctx context.Context, age time.Duration) error {
+	m.files.ClearSpool(age)
+	orphans, err := m.store.Orphans(ctx, time.Now().Add(abandoned-age))
+	if err != nil {
 		return err
 	}
-	return e.store.DropOrphan(ctx, file)
+	for _, file := range orphans {
+		if err := m.removeFile(ctx, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *maintenance) removeFile(ctx context.Context, file string) error {
+	if err := m.files.Delete(ctx, file); err != nil {
+		return err
+	}
+	return m.store.DropOrphan(ctx, file)
 }

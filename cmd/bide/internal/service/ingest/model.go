@@ -17,9 +17,10 @@ type modelSlot struct {
 	graceEnd time.Time // after this, nobody waits for that
 }
 
-func (m *modelSlot) init(grace time.Duration) {
-	m.tried, m.graceEnd = make(chan struct{}), time.Now().Add(grace)
+func newModelSlot(grace time.Duration) *modelSlot {
+	m := &modelSlot{tried: make(chan struct{}), graceEnd: time.Now().Add(grace)}
 	m.endTry = sync.OnceFunc(func() { close(m.tried) })
+	return m
 }
 
 // current returns the embedder, or nil.
@@ -41,48 +42,48 @@ func (m *modelSlot) await(ctx context.Context, patience time.Duration) embed.Emb
 }
 
 // awaitModel returns the embedder or nil, and has the document say so if that takes a while.
-func (e *Engine) awaitModel(ctx context.Context, r run) embed.Embedder {
-	slow := time.AfterFunc(e.timing.backoff, func() { e.noteWait(ctx, r, "the embedding model, which is loading") })
+func (p *pipeline) awaitModel(ctx context.Context, r run) embed.Embedder {
+	slow := time.AfterFunc(p.timing.backoff, func() { p.noteWait(ctx, r, "the embedding model, which is loading") })
 	defer slow.Stop()
-	return e.model.await(ctx, e.timing.modelGrace)
+	return p.model.await(ctx, p.timing.modelGrace)
 }
 
 // loadModel tries until it has the embedder, and then has it catch up on the documents it missed.
-func (e *Engine) loadModel(ctx context.Context) {
-	defer e.model.endTry()
-	if e.config.LoadEmbedder == nil {
+func (p *pipeline) loadModel(ctx context.Context, load func(context.Context) (embed.Embedder, error)) {
+	defer p.model.endTry()
+	if load == nil {
 		return
 	}
 	for try := 0; ; try++ {
-		model, err := e.config.LoadEmbedder(ctx)
+		model, err := load(ctx)
 		if err == nil {
-			e.adopt(ctx, model)
+			p.adopt(ctx, model)
 			return
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		e.model.endTry()
-		wait := e.timing.modelRetry << min(try, 4)
-		e.log.Warn("no embedding model, so search is by keywords only for now", "error", err, "next_try_in", wait)
+		p.model.endTry()
+		wait := p.timing.modelRetry << min(try, 4)
+		p.log.Warn("no embedding model, so search is by keywords only for now", "error", err, "next_try_in", wait)
 		if sleep(ctx, wait) != nil {
 			return
 		}
 	}
 }
 
-func (e *Engine) adopt(ctx context.Context, model embed.Embedder) {
+func (p *pipeline) adopt(ctx context.Context, model embed.Embedder) {
 	publish := func() {
-		e.model.embedder.Store(&model)
-		e.model.endTry()
+		p.model.embedder.Store(&model)
+		p.model.endTry()
 	}
-	if e.config.Workers == 0 { // only those who embed documents decide which model these should have
+	if p.workers == 0 { // only those who embed documents decide which model these should have
 		publish()
 		return
 	}
-	e.report(ctx, "note the model", e.persist(ctx, func() error {
+	report(ctx, p.log, "note the model", p.persist(ctx, func() error {
 		defer publish()
-		return e.store.SetModel(ctx, model.Model())
+		return p.store.SetModel(ctx, model.Model())
 	}))
-	e.report(ctx, "queue documents for embedding", e.queueOutdated(ctx))
+	report(ctx, p.log, "queue documents for embedding", p.queueOutdated(ctx))
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/riverqueue/river"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 )
 
 // A pause holds back every call of the embedder, since a request for a pause is not about one batch.
@@ -42,10 +42,10 @@ func (p *pause) extend(d time.Duration) {
 }
 
 // errStillPaused puts a job back before its time runs out, which would cost it a try.
-var errStillPaused = river.JobSnooze(0)
+var errStillPaused = queue.Snooze(0)
 
 func (p *pause) wait(ctx context.Context) error {
-	for giveUp := time.Now().Add(jobTimeout / 2); time.Now().Before(giveUp); {
+	for giveUp := time.Now().Add(queue.JobTimeout / 2); time.Now().Before(giveUp); {
 		p.mu.Lock()
 		left := time.Until(p.until)
 		p.mu.Unlock()
@@ -57,13 +57,4 @@ func (p *pause) wait(ctx context.Context) error {
 		}
 	}
 	return errStillPaused
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

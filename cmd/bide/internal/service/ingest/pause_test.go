@@ -6,6 +6,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 )
 
 func TestTheLongestPauseIsKept(t *testing.T) {
@@ -26,7 +28,7 @@ func TestLongPauseEndsAJobBeforeItsTimeDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var p pause
 		p.extend(time.Hour)
-		ctx, cancel := context.WithTimeout(t.Context(), jobTimeout)
+		ctx, cancel := context.WithTimeout(t.Context(), queue.JobTimeout)
 		defer cancel()
 		if err := p.wait(ctx); !errors.Is(err, errStillPaused) {
 			t.Errorf("got %v", err)

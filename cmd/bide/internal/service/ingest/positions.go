@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -13,17 +12,22 @@ import (
 // shortJob is how much of each document's work goes ahead of a small one behind it; see [priority].
 const shortJob = 2 * time.Second
 
-// A line knows the place of each document that waits for its turn. Every step at the front moves
-// all of them, so places are worked out together, now and then, and are not stored.
-type line struct {
-	moved   chan struct{}
-	vacancy atomic.Int64 // the time for which a document holds a place, on average
+// recountRest is the pause after counting an empty queue. Each document adds a millisecond, so that
+// counting, and the polls that it causes, take a constant share of the server.
+const recountRest = 20 * time.Millisecond
 
-	mu sync.Mutex
-	tally
+// positions knows the queue position of each document that waits for its turn. Every step at the
+// front moves all of them, so they are worked out together, now and then, and are not stored.
+type positions struct {
+	store     *store.Store
+	estimator *estimator
+	stale     signal
+
+	mu    sync.Mutex
+	tally tally
 }
 
-// A tally goes down the line, adding up what is ahead of the next document.
+// A tally goes down the queue, adding up what is ahead of the next document.
 type tally struct {
 	places      map[string]place
 	ticket      int64 // the last one counted
@@ -38,11 +42,15 @@ type place struct {
 	start    time.Time // when the document's own work is expected to begin
 }
 
+// count adds those of the entries that it has not counted yet.
 func (t *tally) count(entries []store.Entry) {
 	if t.places == nil {
 		t.places = map[string]place{}
 	}
 	for _, e := range entries {
+		if e.Ticket <= t.ticket {
+			continue
+		}
 		if e.Waiting {
 			wait := t.all
 			if e.Remaining <= shortJob {
@@ -58,64 +66,67 @@ func (t *tally) count(entries []store.Entry) {
 	}
 }
 
-// placed returns a document as clients see it, with its place in the line.
-func (e *Engine) placed(ctx context.Context, rec *store.Record) document.Document {
+// show returns a document as clients see it, with its queue position.
+func (p *positions) show(ctx context.Context, rec *store.Record) document.Document {
 	doc := rec.Public()
 	if !rec.Waiting {
 		return doc
 	}
-	l := &e.line
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if rec.Ticket > l.ticket {
-		// A newcomer. If this fails, the document lacks its place until the next recount.
-		entries, _ := e.store.Unfinished(ctx, l.ticket)
-		l.count(entries)
-	}
-	p := l.places[rec.ID]
+	at := p.find(ctx, rec)
 	switch {
-	case p.ticket != rec.Ticket: // it has left the line since it was read
-		p.position = 1
-	case p.start.After(doc.UpdatedAt):
-		doc.ExpectedAt = new(p.start.Add(rec.Remaining))
+	case at.ticket != rec.Ticket: // its turn has come since it was read
+		at.position = 1
+	case at.start.After(doc.UpdatedAt):
+		doc.ExpectedAt = new(at.start.Add(rec.Remaining))
 	}
-	if p.position > 1 || doc.Status == document.Uploaded {
-		doc.QueuePosition = p.position
+	if at.position > 1 || doc.Status == document.Uploaded {
+		doc.QueuePosition = at.position
 	}
 	return doc
 }
 
-// touch asks for a recount.
-func (l *line) touch() {
-	select {
-	case l.moved <- struct{}{}:
-	default:
-	}
-}
-
-// nextVacancy is the hint for an upload that found the queue full.
-func (l *line) nextVacancy() time.Duration {
-	return min(max(time.Duration(l.vacancy.Load()), time.Second), 30*time.Second)
-}
-
-// followLine recounts the line after each change, and reports the documents that have moved. It
-// rests longer the longer the line is, so that this and the polls it causes take a constant share
-// of the server.
-func (e *Engine) followLine(ctx context.Context) {
-	for {
-		select {
-		case <-e.line.moved:
-		case <-ctx.Done():
-			return
+// find counts on as far as a newcomer. If that fails, it lacks its place until the next recount.
+func (p *positions) find(ctx context.Context, rec *store.Record) place {
+	at, counted := p.extend(rec.ID, 0, nil)
+	for rec.Ticket > counted {
+		after := counted
+		entries, _ := p.store.Unfinished(ctx, after)
+		if at, counted = p.extend(rec.ID, after, entries); counted >= after {
+			break
 		}
-		moved, length, err := e.recount(ctx)
-		rest := 20*time.Millisecond + time.Duration(length)*time.Millisecond
+	}
+	return at
+}
+
+// extend counts the entries that follow a ticket, unless a recount has left the tally short of that
+// ticket meanwhile. It returns a document's place, and the last ticket counted.
+func (p *positions) extend(id string, after int64, entries []store.Entry) (place, int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.tally.ticket >= after {
+		p.tally.count(entries)
+	}
+	return p.tally.places[id], p.tally.ticket
+}
+
+// nextVacancy is the hint for an upload that found the queue full: a document's mean time in it.
+func (p *positions) nextVacancy() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return min(max(p.tally.all/time.Duration(max(p.tally.documents, 1)), time.Second), 30*time.Second)
+}
+
+// follow recounts whenever the positions are stale, and reports the documents that have moved.
+func (p *positions) follow(ctx context.Context, backoff time.Duration, onMove func(moved []string)) {
+	for p.stale.wait(ctx) == nil {
+		moved, length, err := p.recount(ctx)
+		rest := recountRest + time.Duration(length)*time.Millisecond
 		if err != nil {
-			e.line.touch()
-			rest = e.timing.backoff
+			p.stale.raise()
+			rest = backoff
 		}
 		if len(moved) > 0 {
-			e.config.OnChange(Change{IDs: moved})
+			onMove(moved)
 		}
 		if sleep(ctx, rest) != nil {
 			return
@@ -123,31 +134,25 @@ func (e *Engine) followLine(ctx context.Context) {
 	}
 }
 
-func (e *Engine) recount(ctx context.Context) (moved []string, length int, err error) {
-	finished, err := e.store.LastFinished(ctx)
+func (p *positions) recount(ctx context.Context) (moved []string, length int, err error) {
+	finished, err := p.estimator.learn(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	if finished.After(e.speeds.Load().until) {
-		if err := e.learn(ctx); err != nil {
-			return nil, 0, err
-		}
-	}
-	l := &e.line
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	entries, err := e.store.Unfinished(ctx, 0)
+	entries, err := p.store.Unfinished(ctx, 0)
 	if err != nil {
 		return nil, 0, err
 	}
-	before := l.places
-	l.tally = tally{advanced: finished}
-	l.count(entries)
-	for id, p := range l.places {
-		if old := before[id]; p.position != old.position || !p.start.Equal(old.start) {
+	fresh := tally{advanced: finished}
+	fresh.count(entries)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for id, at := range fresh.places {
+		if old := p.tally.places[id]; at.position != old.position || !at.start.Equal(old.start) {
 			moved = append(moved, id)
 		}
 	}
-	l.vacancy.Store(int64(l.all) / int64(max(l.documents, 1)))
-	return moved, l.documents, nil
+	p.tally = fresh
+	return moved, fresh.documents, nil
 }

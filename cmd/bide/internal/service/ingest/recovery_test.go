@@ -117,10 +117,11 @@ func TestDocumentWithNoJobIsFailed(t *testing.T) {
 		waiting := s.upload("a", "a")
 		_, err := s.store.Add(t.Context(), "lost", document.DefaultCollection, "sha", 1, func(tx *store.Tx) error {
 			tx.Status = document.Processing
-			return nil
+			_, err := tx.JoinQueue(document.EventAdded)
+			return err
 		})
 		check(t, err)
-		check(t, s.sweep(t.Context()))
+		check(t, s.maintenance.sweep(t.Context()))
 		s.failed("lost", document.Crashed)
 		if doc := s.get(waiting.ID); doc.Status != document.Uploaded {
 			t.Errorf("one that only waits its turn: %+v", doc)

@@ -4,9 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/riverqueue/river"
-
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
+	"github.com/bide/bide/cmd/bide/internal/service/queue"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
@@ -17,61 +16,73 @@ type reembedJob struct {
 	Model string `json:"model"`
 }
 
-func (reembedJob) Kind() string                 { return "reembed" }
-func (reembedJob) InsertOpts() river.InsertOpts { return river.InsertOpts{Queue: reembedQueue} }
+func (reembedJob) Kind() string  { return "reembed" }
+func (reembedJob) Priority() int { return 1 }
 
-// queueOutdated queues the documents that lack vectors from this process's model.
-func (e *Engine) queueOutdated(ctx context.Context) error {
-	model := e.model.current()
-	if model == nil || e.config.Workers == 0 {
+// reembedAtOnce is the most documents that one call of queueOutdated queues.
+const reembedAtOnce = 1000
+
+// queueOutdated queues the documents that lack vectors from this process's model, and have no job.
+func (p *pipeline) queueOutdated(ctx context.Context) error {
+	model := p.model.current()
+	if model == nil || p.workers == 0 {
 		return nil
 	}
-	ids, err := e.store.Outdated(ctx, model.Model(), 1000)
-	if err != nil || len(ids) == 0 {
+	busy, err := p.queue.Documents(ctx)
+	if err != nil {
 		return err
 	}
-	jobs := make([]river.JobArgs, len(ids))
-	for i, id := range ids {
-		jobs[i] = reembedJob{run{Document: id}, model.Model()}
+	ids, err := p.store.Outdated(ctx, model.Model(), len(busy)+reembedAtOnce)
+	if err != nil {
+		return err
 	}
-	return e.store.Enqueue(ctx, jobs...)
+	var jobs []queue.Job
+	for _, id := range ids {
+		if !busy[id] && len(jobs) < reembedAtOnce {
+			jobs = append(jobs, reembedJob{run{Document: id}, model.Model()})
+		}
+	}
+	if len(jobs) == 0 {
+		return nil
+	}
+	return p.store.Transact(ctx, func(tx *store.Tx) error { return p.queue.Add(tx, jobs...) })
 }
 
-func (e *Engine) reembed(ctx context.Context, job reembedJob, _ int) error {
-	model := e.model.await(ctx, e.timing.modelGrace)
+func (p *pipeline) reembed(ctx context.Context, job reembedJob, _ int) error {
+	model := p.model.await(ctx, p.timing.modelGrace)
 	if model == nil || model.Model() != job.Model {
 		return errStale // a process that has that model will queue it again
 	}
-	ids, err := e.store.Unembedded(ctx, job.Document, job.Model)
+	ids, err := p.store.Unembedded(ctx, job.Document, job.Model)
 	if err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(ids, batchSize) {
-		err := e.reembedBatch(ctx, job.Document, model, batch)
+		err := p.reembedBatch(ctx, job.Document, model, batch)
 		if hint, ok := embed.RetryAfter(err); ok {
-			return river.JobSnooze(hint)
+			return queue.Snooze(hint)
 		} else if err != nil {
 			return err
 		}
 	}
-	_, err = e.store.Update(ctx, job.Document, func(tx *store.Tx) error { return tx.NoteModel(job.Model) })
+	_, err = p.store.Update(ctx, job.Document, func(tx *store.Tx) error { return tx.NoteModel(job.Model) })
 	return err
 }
 
-func (e *Engine) reembedBatch(ctx context.Context, id string, model embed.Embedder, batch []int64) error {
-	chunks, err := e.store.Chunks(ctx, batch)
+func (p *pipeline) reembedBatch(ctx context.Context, id string, model embed.Embedder, batch []int64) error {
+	chunks, err := p.store.Chunks(ctx, batch)
 	if err != nil {
 		return err
 	} else if len(chunks) == 0 {
 		return errStale
 	}
-	vectors, _, err := e.vectorsFor(ctx, model, chunks)
+	vectors, _, err := p.vectorsFor(ctx, model, chunks)
 	if err != nil {
 		return err
 	}
-	if err := e.prepareFor(ctx, vectors); err != nil {
+	if err := p.prepareFor(ctx, vectors); err != nil {
 		return err
 	}
-	_, err = e.store.Update(ctx, id, func(tx *store.Tx) error { return addVectors(tx, chunks, vectors) })
+	_, err = p.store.Update(ctx, id, func(tx *store.Tx) error { return addVectors(tx, chunks, vectors) })
 	return err
 }

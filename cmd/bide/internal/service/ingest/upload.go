@@ -99,7 +99,7 @@ func (e *Engine) add(ctx context.Context, up *Upload, collection string) (store.
 		// After a lost connection the commit may have happened. The list of orphaned files knows, later.
 		if _, missing := e.store.Get(ctx, id); document.Refused(missing, document.NotFound) &&
 			!document.Refused(err, document.Unavailable) {
-			e.report(ctx, "remove a refused file", e.removeFile(ctx, id))
+			report(ctx, e.log, "remove a refused file", e.maintenance.removeFile(ctx, id))
 		}
 	}
 	return rec, err
@@ -115,13 +115,13 @@ func (e *Engine) queueUp(tx *store.Tx, kind document.EventKind) error {
 	}
 	tx.Work = store.Work{Run: tx.Work.Run + 1, QueuedAt: now}
 	tx.Waiting = true
-	e.estimate(&tx.Record)
-	if err := tx.Enqueue(extractJob{run: runOf(&tx.Record)}); err != nil {
+	e.estimator.estimate(&tx.Record)
+	if err := e.queue.Add(tx, extractJob{run: runOf(&tx.Record)}); err != nil {
 		return err
 	}
 	others, err := tx.JoinQueue(kind)
 	if err == nil && others >= e.config.MaxQueue {
-		return &document.Refusal{Reason: document.QueueFull, RetryAfter: e.line.nextVacancy(), Message: fmt.Sprintf(
+		return &document.Refusal{Reason: document.QueueFull, RetryAfter: e.positions.nextVacancy(), Message: fmt.Sprintf(
 			"The queue is full, with %d documents unfinished; send the file again shortly.", others)}
 	}
 	return err

@@ -121,7 +121,7 @@ func (s *Store) Unfinished(ctx context.Context, after int64) ([]Entry, error) {
 		})
 }
 
-// JoinQueue puts the document at the end of the line and announces it. It returns how many other
+// JoinQueue puts the document at the end of the queue and announces it. It returns how many other
 // documents are unfinished; nobody else can join until the transaction ends.
 func (tx *Tx) JoinQueue(kind document.EventKind) (others int, err error) {
 	if tx.Ticket, err = tx.announce(kind); err != nil {

@@ -42,7 +42,7 @@ type Counts struct {
 	PeakUnfinished int // the most that were ever queued or processing at once
 }
 
-// Counts counts the documents. Those in line for the embedder are among the queued.
+// Counts counts the documents. Those still waiting for the embedder are among the queued.
 func (s *Store) Counts(ctx context.Context) (c Counts, err error) {
 	err = s.read(ctx).rows(`SELECT
 		(SELECT count(*) FROM documents WHERE `+unfinished+` AND in_line),

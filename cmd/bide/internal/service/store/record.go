@@ -13,7 +13,7 @@ type Record struct {
 	document.Document
 	SHA256 string
 
-	Ticket    int64         // orders the line: the number of the event that queued it
+	Ticket    int64         // orders the queue: the number of the event that queued it
 	Waiting   bool          // its first turn at the embedder is still to come
 	Remaining time.Duration // the estimate of its own work left at UpdatedAt
 	Model     string        // the model that has embedded all of its chunks, if one has
@@ -50,7 +50,7 @@ const (
 		"embedded again, with no new upload."
 )
 
-// Public returns the document as clients see it, apart from its place in the line.
+// Public returns the document as clients see it, apart from its queue position.
 func (r *Record) Public() document.Document {
 	d := r.Document
 	d.Warnings = append([]string{}, d.Warnings...)

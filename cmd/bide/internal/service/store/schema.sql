@@ -73,7 +73,7 @@ CREATE TABLE timings (
 );
 CREATE INDEX timings_by_age ON timings (finished_at);
 
--- Stored files that no document owns: those of uploads under way, and of deleted documents.
+-- Orphaned files, which no document owns: those of uploads under way, and of deleted documents.
 CREATE TABLE litter (
     file   TEXT PRIMARY KEY,
     due_at BIGINT NOT NULL

@@ -91,6 +91,12 @@ func column[T any](r result) ([]T, error) {
 	return collect(r, func(v *T) []any { return []any{v} })
 }
 
+// QueryColumn runs a query whose rows have one column.
+func QueryColumn[T any](ctx context.Context, db Querier, query string, args ...any) ([]T, error) {
+	c := conn{ctx: ctx, db: db, explain: func(err error) error { return err }}
+	return column[T](c.rows(query, args...))
+}
+
 // storable puts arguments in the form that the schema has. PostgreSQL refuses text with NUL or
 // broken UTF-8, which a file's name or an id from a URL may well contain.
 func storable(args []any) []any {
@@ -107,8 +113,8 @@ func storable(args []any) []any {
 	return args
 }
 
-// inList returns ids as the inside of an SQL list that is valid even when there are none.
-func inList(ids []int64) string {
+// InList returns ids as the inside of an SQL list that is valid even when there are none.
+func InList(ids []int64) string {
 	list := []byte("NULL")
 	for _, id := range ids {
 		list = fmt.Appendf(list, ",%d", id)

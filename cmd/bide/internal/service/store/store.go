@@ -4,11 +4,7 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"log/slog"
 	"sync"
-
-	"github.com/riverqueue/river"
 )
 
 // A Store is safe for concurrent use.
@@ -16,9 +12,7 @@ type Store struct {
 	backend  Backend
 	id       string // tells this store's feed cursors from another's
 	onChange func(Change)
-	listener *listener
-	jobs     *river.Client[*sql.Tx] // only inserts
-	prepared sync.Map               // the models for which PrepareVectors has been done
+	prepared sync.Map // the models for which PrepareVectors has been done
 
 	stopListening context.CancelFunc
 	listening     sync.WaitGroup
@@ -42,16 +36,12 @@ func New(ctx context.Context, backend Backend, onChange func(Change)) (_ *Store,
 			backend.Close()
 		}
 	}()
-	s := &Store{backend: backend, onChange: onChange, listener: newListener()}
+	s := &Store{backend: backend, onChange: onChange}
 	if err := s.read(ctx).rows(`SELECT id FROM store`).scan(&s.id); err != nil {
 		return nil, err
 	}
-	s.jobs, err = river.NewClient(s.Driver(), &river.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return nil, err
-	}
 	ctx, s.stopListening = context.WithCancel(context.WithoutCancel(ctx))
-	s.listening.Go(func() { backend.Listen(ctx, s.changed) })
+	s.listening.Go(func() { backend.Listen(ctx, onChange) })
 	return s, nil
 }
 
@@ -65,9 +55,4 @@ func (s *Store) Close() error {
 	s.stopListening()
 	s.listening.Wait()
 	return s.backend.Close()
-}
-
-func (s *Store) changed(c Change) {
-	s.listener.notify(c.Queues)
-	s.onChange(c)
 }

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/riverqueue/river"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
@@ -54,51 +51,6 @@ func add(t *testing.T, s *store.Store, collection, id string, fn func(*store.Tx)
 }
 
 func nothing(*store.Tx) error { return nil }
-
-type job struct {
-	Document string `json:"document"`
-}
-
-func (job) Kind() string { return "test" }
-
-func TestDocumentJobAndEventCommitTogether(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		ctx, s := t.Context(), db.Open(t, nil)
-		start := must(s.Feed(ctx, "", 10)).Cursor
-		refused := errors.New("refused")
-		_, err := s.Add(ctx, "a", "default", "a", 1, func(tx *store.Tx) error {
-			return errors.Join(tx.Enqueue(job{"a"}), tx.Announce(document.EventAdded), refused)
-		})
-		if !errors.Is(err, refused) {
-			t.Fatal(err)
-		}
-		check(t, add(t, s, "default", "a", nothing))
-		check(t, add(t, s, "default", "b", func(tx *store.Tx) error { return tx.Enqueue(job{"b"}) }))
-		wantRefusal(t, add(t, s, "default", "b", nothing), document.Conflict)
-
-		if stalled := must(s.Stalled(ctx)); len(stalled) != 1 || stalled[0].ID != "a" {
-			t.Errorf("without a job: %+v, want only a", stalled)
-		}
-		if page := must(s.Feed(ctx, start, 10)); len(page.Events) != 2 {
-			t.Errorf("events: %+v", page.Events)
-		}
-	})
-}
-
-func TestOnlyJobsThatAreNotRenewedAreRescued(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		ctx := t.Context()
-		backend := must(db.Backend(ctx))
-		s := must(store.New(ctx, backend, func(store.Change) {}))
-		defer s.Close()
-		check(t, s.Enqueue(ctx, []river.JobArgs{job{"alive"}, job{"dead"}}...))
-		must(backend.Writer().Exec(`UPDATE river_job SET state = 'running', attempted_at = ` + backend.Ago(time.Hour)))
-		check(t, s.Renew(ctx, []int64{1}))
-		if rescued := must(s.Rescue(ctx, 30*time.Minute)); !slices.Equal(rescued, []string{"dead"}) {
-			t.Errorf("rescued %v", rescued)
-		}
-	})
-}
 
 func TestFeedCursors(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 )
 
@@ -46,7 +47,7 @@ func (s *Store) transact(ctx context.Context, fn func(*Tx) error) error {
 		return s.backend.Explain(err)
 	}
 	s.backend.Forget(tx.dropped)
-	s.changed(tx.change)
+	s.onChange(tx.change)
 	if tx.durable {
 		return s.backend.Explain(s.backend.Sync())
 	}
@@ -62,3 +63,16 @@ func (tx *Tx) lock(id string) (err error) {
 
 // StopWork asks every worker that is busy with the document to give up.
 func (tx *Tx) StopWork() { tx.change.Stopped = true }
+
+// Transact runs fn in a transaction that changes no document.
+func (s *Store) Transact(ctx context.Context, fn func(*Tx) error) error { return s.transact(ctx, fn) }
+
+// SQL is for the job queue, whose tables change with the store's.
+func (tx *Tx) SQL() (context.Context, *sql.Tx) { return tx.ctx, tx.sql }
+
+// NoteJob has the commit wake the workers of a queue.
+func (tx *Tx) NoteJob(queue string) {
+	if !slices.Contains(tx.change.Queues, queue) {
+		tx.change.Queues = append(tx.change.Queues, queue)
+	}
+}

@@ -76,15 +76,15 @@ func (s *Store) Unembedded(ctx context.Context, id, model string) ([]int64, erro
 
 // Chunks returns those of the chunks that still exist.
 func (s *Store) Chunks(ctx context.Context, ids []int64) ([]Chunk, error) {
-	return collect(s.read(ctx).rows(`SELECT id, content FROM chunks WHERE id IN (`+inList(ids)+`) ORDER BY id`),
+	return collect(s.read(ctx).rows(`SELECT id, content FROM chunks WHERE id IN (`+InList(ids)+`) ORDER BY id`),
 		chunkFields)
 }
 
-// Outdated returns processed documents that lack vectors from model and have no job to mend that,
-// provided that model is the one they ought to have.
+// Outdated returns processed documents that lack vectors from model, provided that model
+// is the one they ought to have.
 func (s *Store) Outdated(ctx context.Context, model string, limit int) ([]string, error) {
 	// Unlike <>, the two ranges use the index, so that finding nothing costs nothing.
 	const outdated = `(status = 'processed' AND model < $1 OR status = 'processed' AND model > $1)`
 	return column[string](s.read(ctx).rows(`SELECT id FROM documents WHERE `+outdated+`
-		AND $1 = (SELECT model FROM store) AND `+jobless(outdated)+` LIMIT $2`, model, limit))
+		AND $1 = (SELECT model FROM store) LIMIT $2`, model, limit))
 }

@@ -1,4 +1,4 @@
-package store
+package queue
 
 import (
 	"context"
@@ -8,16 +8,16 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 )
 
-// Driver returns the driver for the one River client that works this store's jobs. That client
-// learns of new jobs with the store's other changes. Left to itself it would poll SQLite every
-// 50 ms, and on PostgreSQL miss a job that follows another closely until its next poll.
-func (s *Store) Driver() riverdriver.Driver[*sql.Tx] {
-	return listeningDriver{s.backend.Driver(), s.listener}
-}
-
+// A listeningDriver has River learn of new jobs with the store's other changes. River does not
+// promise to keep these interfaces, but its own listeners are slower: on SQLite they poll every
+// 50 ms, and on PostgreSQL they miss a job that follows another closely until the next poll.
 type listeningDriver struct {
 	riverdriver.Driver[*sql.Tx]
 	listener *listener
+}
+
+func (q *Queue) driver() riverdriver.Driver[*sql.Tx] {
+	return listeningDriver{q.backend.Driver(), q.listener}
 }
 
 func (d listeningDriver) SupportsListener() bool     { return true }
