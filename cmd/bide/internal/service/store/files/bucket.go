@@ -9,13 +9,11 @@ import (
 	"net/url"
 	"os"
 
-	"gocloud.dev/blob"
-	_ "gocloud.dev/blob/s3blob" // s3:// URLs
-	"gocloud.dev/gcerrors"
+	"github.com/bide/bide/cmd/bide/internal/service/store/files/s3"
 )
 
 type bucket struct {
-	*blob.Bucket
+	objects *s3.Bucket
 	spool
 }
 
@@ -24,12 +22,7 @@ func openBucket(ctx context.Context, u *url.URL, dataDir string) (Store, error) 
 	if err != nil {
 		return nil, err
 	}
-	// Otherwise the SDK prints a line for each reply without a checksum, as S3's imitators send them.
-	if query := u.Query(); !query.Has("response_checksum_validation") {
-		query.Set("response_checksum_validation", "when_required")
-		u.RawQuery = query.Encode()
-	}
-	b, err := blob.OpenBucket(ctx, u.String())
+	b, err := s3.Open(ctx, u)
 	if err != nil {
 		return nil, fmt.Errorf("the blob URL: %w", err)
 	}
@@ -42,17 +35,15 @@ func (b bucket) Put(ctx context.Context, key, path string) error {
 		return err
 	}
 	defer file.Close()
-	return explain(b.Upload(ctx, key, file, &blob.WriterOptions{ContentType: "application/octet-stream"}))
+	return explain(b.objects.Put(ctx, key, file))
 }
 
 func (b bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
-	r, err := b.NewReader(ctx, key, nil)
-	if gcerrors.Code(err) == gcerrors.NotFound {
-		return nil, fmt.Errorf("%w: %w", fs.ErrNotExist, err)
-	} else if err != nil {
-		return nil, explain(err)
+	r, err := b.objects.Get(ctx, key)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, err
 	}
-	return r, nil
+	return r, explain(err)
 }
 
 func (b bucket) Fetch(ctx context.Context, key string) (string, func(), error) {
@@ -75,16 +66,9 @@ func (b bucket) Fetch(ctx context.Context, key string) (string, func(), error) {
 }
 
 func (b bucket) Delete(ctx context.Context, key string) error {
-	if err := b.Bucket.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound {
-		return explain(err)
-	}
-	return nil
+	return explain(b.objects.Delete(ctx, key))
 }
 
-func (b bucket) Ping(ctx context.Context) error {
-	ok, err := b.IsAccessible(ctx)
-	if err == nil && !ok {
-		err = errors.New("the bucket does not exist")
-	}
-	return explain(err)
-}
+func (b bucket) Ping(ctx context.Context) error { return explain(b.objects.Ping(ctx)) }
+
+func (bucket) Close() error { return nil }
