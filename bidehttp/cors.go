@@ -5,8 +5,12 @@ import (
 	"slices"
 )
 
-// exposedHeaders are those of the protocol that a browser would hide from a script.
-const exposedHeaders = "ETag, Retry-After, Retry-After-Ms, Preference-Applied, Location, Date, Content-Disposition"
+// The protocol's headers that a browser would hide from a script, and those that it sends only if a
+// preflight allows them.
+const (
+	replyHeaders   = "ETag, Retry-After, Retry-After-Ms, Preference-Applied, Location, Date, Bide-Result"
+	requestHeaders = "If-None-Match, Prefer"
+)
 
 // AllowOrigins lets pages from the named origins, such as "https://example.com", use next with
 // their credentials and see the protocol's headers. Put it outside a [Pacer] and a [Limiter]: a
@@ -27,13 +31,13 @@ func AllowOrigins(next http.Handler, origins ...string) http.Handler {
 		h.Set("Access-Control-Allow-Credentials", "true")
 		method := r.Header.Get("Access-Control-Request-Method")
 		if r.Method != http.MethodOptions || method == "" {
-			h.Set("Access-Control-Expose-Headers", exposedHeaders)
+			h.Set("Access-Control-Expose-Headers", replyHeaders+", Content-Disposition")
 			next.ServeHTTP(w, r)
 			return
 		}
 		h.Set("Access-Control-Allow-Methods", method)
 		// A cached preflight must also cover the headers that only later polls send.
-		headers := "Authorization, Content-Type, If-None-Match, Prefer"
+		headers := "Authorization, Content-Type, " + requestHeaders
 		if asked := r.Header.Get("Access-Control-Request-Headers"); asked != "" {
 			headers += ", " + asked
 		}

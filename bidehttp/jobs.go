@@ -191,6 +191,7 @@ func (s *jobState[T]) serveResult(w http.ResponseWriter, r *http.Request, waits 
 		failure.Status = http.StatusUnprocessableEntity
 		failure.ServeHTTP(w, r)
 	case s.done:
+		w.Header().Set("Bide-Result", "final") // so that no client takes the value for a job's status
 		s.serve(w, r, http.StatusOK, waits, 0)
 	default:
 		s.serve(w, r, http.StatusAccepted, waits, s.pace())
