@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 )
@@ -29,6 +30,7 @@ type cache[S sized] struct {
 	mu      sync.Mutex
 	entries map[string]*entry[S]
 	bytes   int
+	reads   uint64 // how many have begun, which orders them among changes
 }
 
 type sized interface{ size() int }
@@ -45,9 +47,15 @@ type lookup[S any] struct {
 	from     reader[S]
 	maxReads int  // if positive, a read waits until fewer than this many such reads are running
 	repeat   bool // it waits behind those that are not repeats
+
+	after   uint64        // only a read that began after this mark will do
+	spacing time.Duration // the least time from the start of the key's last read to that of another
 }
 
 type entry[S any] struct {
+	serial  uint64
+	began   time.Time
+	stale   bool          // it is kept only to space the next read
 	ready   chan struct{} // closed once state, err and expires are set
 	state   S
 	err     error
@@ -58,11 +66,18 @@ type entry[S any] struct {
 // get returns the state of a key, and when it is due to be read again.
 func (c *cache[S]) get(ctx context.Context, l lookup[S]) (state S, due time.Time, err error) {
 	c.mu.Lock()
-	e := c.usable(l)
-	kept := e != nil && e.bytes > 0
+	e, arrived := c.entries[l.key], c.reads
+	usable := e != nil && !e.stale && e.serial > l.after && !e.expired()
+	kept := usable && e.bytes > 0
 	c.mu.Unlock()
-	if e == nil {
-		if e, err = c.begin(ctx, l); err != nil {
+	if !usable {
+		if e != nil {
+			err = sleepUntil(ctx, e.began.Add(l.spacing))
+		}
+		if err == nil {
+			e, err = c.begin(ctx, l, arrived)
+		}
+		if err != nil {
 			return state, due, err
 		}
 	}
@@ -76,33 +91,43 @@ func (c *cache[S]) get(ctx context.Context, l lookup[S]) (state S, due time.Time
 	return e.state, e.expires, e.err
 }
 
-// usable returns the entry that can answer l, now or when its read ends, if there is one.
-func (c *cache[S]) usable(l lookup[S]) *entry[S] {
-	if e := c.entries[l.key]; e != nil && !e.expired() {
-		return e
+// peek returns the state that is kept for a key, even if it has changed since.
+func (c *cache[S]) peek(key string) (state S, ok bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if e := c.entries[key]; e != nil && e.bytes > 0 && !e.expired() {
+		return e.state, true
 	}
-	return nil
+	return state, false
+}
+
+// mark returns a number that tells the reads that have begun from those that have not.
+func (c *cache[S]) mark() uint64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.reads
 }
 
 func (e *entry[S]) expired() bool { return e.bytes > 0 && time.Until(e.expires) <= 0 }
 
-// begin waits for its turn and starts a read, unless another request has done so by then. The read
-// goes on if its caller leaves, since others may have joined.
-func (c *cache[S]) begin(ctx context.Context, l lookup[S]) (*entry[S], error) {
+// begin waits for its turn and starts a read, unless one has begun since the caller arrived. The
+// read goes on if its caller leaves, since others may have joined.
+func (c *cache[S]) begin(ctx context.Context, l lookup[S], arrived uint64) (*entry[S], error) {
 	leave, err := c.queue.enter(ctx, l.maxReads, l.repeat)
 	if err != nil {
 		return nil, err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if e := c.usable(l); e != nil {
+	if e := c.entries[l.key]; e != nil && e.serial > arrived {
 		leave()
 		return e, nil
 	}
 	if c.entries == nil {
 		c.entries = map[string]*entry[S]{}
 	}
-	e := &entry[S]{ready: make(chan struct{})}
+	c.reads++
+	e := &entry[S]{serial: c.reads, began: time.Now(), ready: make(chan struct{})}
 	c.drop(l.key)
 	c.entries[l.key] = e
 	go func() {
@@ -120,9 +145,8 @@ func (e *entry[S]) fill(l lookup[S]) {
 			e.err = panicError(cause)
 		}
 	}()
-	began := time.Now()
 	state, keep, err := l.from.read(l.key)
-	e.state, e.expires, e.err = state, began.Add(keep), err
+	e.state, e.expires, e.err = state, e.began.Add(keep), err
 }
 
 // panicError is for a goroutine of this package's own, where net/http cannot recover.
@@ -188,4 +212,24 @@ func (c *cache[S]) changedAll() {
 	c.entries, c.bytes = nil, 0
 	c.mu.Unlock()
 	c.wakePrefix("")
+}
+
+// changedPrefix is changed for every key and topic that begins with prefix, where reads are spaced.
+func (c *cache[S]) changedPrefix(prefix string) {
+	c.mu.Lock()
+	for key, e := range c.entries {
+		e.stale = e.stale || strings.HasPrefix(key, prefix)
+	}
+	c.mu.Unlock()
+	c.wakePrefix(prefix)
+}
+
+func sleepUntil(ctx context.Context, t time.Time) error {
+	if wait := time.Until(t); wait > 0 {
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
 }

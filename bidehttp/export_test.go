@@ -1,5 +1,8 @@
 package bidehttp
 
+// HeldBytes returns the size of the replies that held polls keep.
+func (p *Proxy) HeldBytes() int64 { return p.heldBytes.Load() }
+
 // Subscribed returns how many keys have a request waiting on them.
 func (j *Jobs[T]) Subscribed() int {
 	j.cache.notifier.mu.Lock()

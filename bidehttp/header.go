@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,18 +20,60 @@ func entityTag(content ...[]byte) string {
 	return `W/"` + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:15]) + `"`
 }
 
-// hasTag reports whether a GET's If-None-Match names tag. Tags cannot contain a quote, and ours
-// cannot be mistaken for what lies between two tags, so a search for the quoted part is exact.
+// hasTag reports whether a GET's If-None-Match names tag, weak or not. A backend's tag may lack its
+// quotes, so only whole tags are compared.
 func hasTag(r *http.Request, tag string) bool {
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
+	if r.Method != http.MethodGet && r.Method != http.MethodHead || tag == "" {
 		return false
 	}
-	for _, line := range r.Header["If-None-Match"] {
-		if line == "*" || strings.Contains(line, strings.TrimPrefix(tag, "W/")) {
+	opaque := strings.TrimPrefix(tag, "W/")
+	for _, list := range r.Header["If-None-Match"] {
+		if list == tag || list == "*" {
 			return true
+		}
+		for list != "" {
+			var listed string
+			if listed, list = cutItem(list); strings.TrimPrefix(listed, "W/") == opaque {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+// cutItem cuts a header's list at its first comma that is not in quotes.
+func cutItem(list string) (first, rest string) {
+	quoted := false
+	for i, c := range list {
+		if c == '"' {
+			quoted = !quoted
+		} else if c == ',' && !quoted {
+			return strings.TrimSpace(list[:i]), list[i+1:]
+		}
+	}
+	return strings.TrimSpace(list), ""
+}
+
+// items returns the members of a header's list, from all of its lines.
+func items(lines []string) (members []string) {
+	for _, list := range lines {
+		for list != "" {
+			var member string
+			if member, list = cutItem(list); member != "" {
+				members = append(members, member)
+			}
+		}
+	}
+	return members
+}
+
+// deleteItems takes the members that match out of a header's list.
+func deleteItems(h http.Header, name string, match func(member string) bool) {
+	if rest := slices.DeleteFunc(items(h[name]), match); len(rest) > 0 {
+		h.Set(name, strings.Join(rest, ", "))
+	} else {
+		h.Del(name)
+	}
 }
 
 // formatWait is the value of Prefer and of Preference-Applied, in whole seconds.

@@ -32,7 +32,7 @@ func TestAJobFromStartToSuccess(t *testing.T) {
 
 		s.set("a", bidehttp.Job[status]{Done: true}) // the value is the same, but the ending is a change
 		ask(s, "GET /jobs/a/result", running.validator()).want(t, 200, 0,
-"Retry-After: ", "Retry-After-Ms: ", "Bide-Result: final")
+			"Retry-After: ", "Retry-After-Ms: ", "Bide-Result: final")
 		ask(s, "GET /jobs/nope").want(t, 404, 0, `"code":"not_found"`, "Retry-After: ")
 	})
 }

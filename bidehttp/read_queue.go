@@ -59,6 +59,12 @@ func (q *readQueue) leave() {
 	q.passTurn()
 }
 
+func (q *readQueue) waiting() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.fresh.Len() + q.repeats.Len()
+}
+
 func (q *readQueue) passTurn() {
 	next := cmp.Or(q.fresh.Front(), q.repeats.Front())
 	if next == nil {
