@@ -12,6 +12,7 @@ import (
 // NewBatch returns a group that follows any number of jobs with one request at a time. e is where
 // the server has [Jobs.ServeBatch], and done reports whether a job has ended, well or badly.
 func NewBatch[T any](e Endpoint, done func(T) bool, p bide.Policy) *bide.Group[string, T] {
+	e = e.withSession()
 	return bide.NewBatch(func(ids []string) bide.Source[map[string]bide.Reading[T]] {
 		get := Get[batchBody[T]](e.withIDs(ids), nil)
 		return func(ctx context.Context, q bide.Query) (bide.Reading[map[string]bide.Reading[T]], error) {

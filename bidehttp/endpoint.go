@@ -2,21 +2,10 @@ package bidehttp
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"github.com/bide/bide"
-)
-
-const (
-	maxBody      = 64 << 20
-	maxRedirects = 10
 )
 
 // An Endpoint is something to poll.
@@ -27,17 +16,28 @@ type Endpoint struct {
 	// Location lead. So put credentials here rather than in the Client's transport.
 	Header http.Header
 
-	// Client is nil for [http.DefaultClient]. A Timeout on it would cut holds short: use the
-	// policy's RequestTimeout.
+	// Method and Body are for an API that is not polled by GET. They are sent again at every attempt, so
+	// a request that starts a job belongs in [Start].
+	Method string
+	Body   []byte
+
+	// Client is nil for [http.DefaultClient]. A Timeout on it would cut holds short: use the policy's
+	// RequestTimeout. If it has no Jar, each source keeps the cookies of URL's origin for itself.
 	Client *http.Client
 
-	operation bool      // URL came from Operation-Location, so the body says when the job is done
-	notBefore time.Time // from the hint of the reply that named URL
+	session *session
+
+	// The rest is known if a server's reply named URL.
+	named     bool
+	notBefore time.Time // from that reply's hint
+	operation bool      // the body says when the job is done, and not the status code
+	resultURL string    // where an operation's result will be
+	early     *answer   // that reply, if it had the result already
 }
 
 // with returns e with one more query parameter.
 func (e Endpoint) with(name, value string) Endpoint {
-	if u, err := url.Parse(e.URL); err == nil { // the first look reports a bad URL
+	if u, err := url.Parse(e.URL); err == nil { // the first attempt reports a bad URL
 		query := u.Query()
 		query.Set(name, value)
 		u.RawQuery = strings.ReplaceAll(query.Encode(), "%2C", ",")
@@ -47,23 +47,27 @@ func (e Endpoint) with(name, value string) Endpoint {
 }
 
 // follow returns the endpoint that a reply names as the place to poll, if it names one.
-func (e Endpoint) follow(res *http.Response) (Endpoint, bool) {
-	operation := res.Header.Get("Operation-Location")
-	location := cmp.Or(operation, res.Header.Get("Location"))
-	target, err := res.Request.URL.Parse(location)
-	if location == "" || err != nil {
-		return e, false
+func (e Endpoint) follow(a *answer) (Endpoint, bool) {
+	operation, async := a.link("Operation-Location"), a.link("Azure-AsyncOperation")
+	location := a.link("Location")
+	next := e.at(cmp.Or(operation, async, location))
+	next.named, next.operation = true, operation != "" || async != ""
+	if operation == "" && async != "" {
+		next.resultURL = location
 	}
-	return e.at(target.String(), operation != ""), true
+	if a.status == http.StatusTemporaryRedirect || a.status == http.StatusPermanentRedirect {
+		next.Method, next.Body = e.Method, e.Body
+	}
+	return next, next.URL != ""
 }
 
-// at returns e moved to another URL. Header stays behind if that is on another origin.
-func (e Endpoint) at(target string, operation bool) Endpoint {
-	if origin(target) != origin(e.URL) {
-		e.Header = nil
+// at returns the endpoint for a GET of another URL. Header stays behind if that is on another origin.
+func (e Endpoint) at(target string) Endpoint {
+	next := Endpoint{URL: target, Client: e.Client, session: e.session}
+	if origin(target) == origin(e.URL) {
+		next.Header = e.Header
 	}
-	e.URL, e.operation = target, operation
-	return e
+	return next
 }
 
 func origin(rawURL string) string {
@@ -75,60 +79,21 @@ func origin(rawURL string) string {
 	return strings.ToLower(u.Scheme + "://" + u.Hostname() + ":" + port)
 }
 
-// get makes one poll.
-func (e Endpoint) get(ctx context.Context, tag string, hold time.Duration) (*http.Response, []byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, e.URL, nil)
-	if err != nil {
-		return nil, nil, bide.Permanent(err)
-	}
-	if req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		return nil, nil, bide.Permanent(fmt.Errorf("%q is not an http or https URL", e.URL))
-	}
-	for name, values := range e.Header {
-		for _, value := range values {
-			req.Header.Add(name, value)
+// maskURL hides the parts of a URL that may be secret, for a message.
+func maskURL(rawURL string) string {
+	address, query, hasQuery := strings.Cut(rawURL, "?")
+	if at := strings.LastIndex(address, "@"); at >= 0 {
+		if u, err := url.Parse(address); err != nil || u.User != nil || u.Host == "" {
+			scheme, _, _ := strings.Cut(address[:at], ":")
+			address = scheme + "://***" + address[at:]
 		}
 	}
-	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
-	if tag != "" {
-		req.Header.Set("If-None-Match", tag)
+	if !hasQuery {
+		return address
 	}
-	if hold >= 0 {
-		req.Header.Add("Prefer", formatWait(hold))
+	parameters := strings.Split(query, "&")
+	for i, parameter := range parameters {
+		parameters[i] = parameter[:strings.Index(parameter, "=")+1] + "***"
 	}
-	return e.send(req)
-}
-
-// send returns the reply, checked and with its body read.
-func (e Endpoint) send(req *http.Request) (*http.Response, []byte, error) {
-	client := *cmp.Or(e.Client, http.DefaultClient)
-	check := client.CheckRedirect
-	client.CheckRedirect = func(next *http.Request, via []*http.Request) error {
-		// net/http drops only the headers that it knows, and not for another port or a subdomain.
-		if origin(next.URL.String()) != origin(e.URL) {
-			for name := range e.Header {
-				next.Header.Del(name)
-			}
-		}
-		if check != nil {
-			return check(next, via)
-		}
-		if len(via) >= maxRedirects {
-			return bide.Permanent(fmt.Errorf("stopped after %d redirects", maxRedirects))
-		}
-		return nil
-	}
-	res, err := client.Do(req)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer res.Body.Close()
-	if err := CheckResponse(res); err != nil {
-		return res, nil, err
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(nil, res.Body, maxBody))
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return nil, nil, bide.Permanent(fmt.Errorf("the reply is over the limit of %d MiB", maxBody>>20))
-	}
-	return res, body, err
+	return address + "?" + strings.Join(parameters, "&")
 }

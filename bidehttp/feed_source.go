@@ -12,12 +12,14 @@ import (
 // pass the last page's Cursor to [bide.Source.Since]. In a [bide.Group], a watcher that joins late
 // begins with the latest page, so its list may have those items already.
 func Follow[T any](e Endpoint) bide.Source[Page[T]] {
+	e = e.withSession()
 	return func(ctx context.Context, q bide.Query) (bide.Reading[Page[T]], error) {
 		from := e
 		if q.Version != "" {
 			from = e.with("after", q.Version)
 		}
-		r, err := Get[Page[T]](from, nil)(ctx, bide.Query{Hold: q.Hold})
+		q.Version = "" // the cursor is in the URL
+		r, err := Get[Page[T]](from, nil)(ctx, q)
 		if err == nil && !r.Unchanged && r.Value.Cursor == "" {
 			return r, bide.Permanent(errors.New(`the reply is no feed: it has no "cursor"`))
 		}

@@ -3,6 +3,7 @@ package bidehttp
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -91,9 +92,15 @@ func parseWait(lines []string) (time.Duration, bool) {
 		for preference := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == ',' || r == ';' }) {
 			name, value, _ := strings.Cut(preference, "=")
 			if strings.EqualFold(strings.TrimSpace(name), "wait") {
-				return parseCount(strings.Trim(value, " \t\""), time.Second)
+				return parseSeconds(strings.Trim(value, " \t\""))
 			}
 		}
 	}
 	return 0, false
+}
+
+// parseSeconds reads a whole number of seconds. One too large for a Duration saturates.
+func parseSeconds(s string) (time.Duration, bool) {
+	n, err := strconv.ParseUint(s, 10, 32)
+	return time.Duration(n) * time.Second, err == nil || errors.Is(err, strconv.ErrRange)
 }

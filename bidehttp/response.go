@@ -1,11 +1,13 @@
 package bidehttp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/bide/bide"
@@ -14,25 +16,25 @@ import (
 // CheckResponse is for writing a source of your own. It returns nil for a 2xx or a 304. Otherwise it
 // reads the body, and returns a *[Problem] wrapped so that a loop does the right thing:
 //
-//   - 408, 425, 429 and 5xx are passing errors;
-//   - 429 and 503 with a hint, and 403 with Retry-After, are refusals, as from [bide.RetryAfter];
-//   - 422 is [bide.ErrJobFailed];
+//   - 408, 425 and 5xx are transient errors;
+//   - 429 is a refusal, as are 503 with a hint and 403 with Retry-After or a spent quota;
+//   - 422 is [bide.ErrJobFailed], unless it lists the faults of the request;
 //   - any other is [bide.Permanent].
 func CheckResponse(res *http.Response) error {
 	if res.StatusCode/100 == 2 || res.StatusCode == http.StatusNotModified {
 		return nil
 	}
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxBody)) // the status stands without it
-	switch p := readProblem(res, body); {
+	switch p := readProblem(res.StatusCode, res.Header, body); {
 	case p.Status == http.StatusTooManyRequests && p.RetryAfter <= 0:
 		return bide.Refused(p)
 	case p.Status == http.StatusTooManyRequests, p.Status == http.StatusServiceUnavailable,
 		// This is how some servers spell 429.
-		p.Status == http.StatusForbidden && p.RetryAfter > 0 && res.Header.Get("Retry-After") != "":
+		p.Status == http.StatusForbidden && cmp.Or(retryAfter(res.Header), quotaReset(res.Header)) > 0:
 		return bide.RetryAfter(p, p.RetryAfter)
 	case p.Status == http.StatusRequestTimeout, p.Status == http.StatusTooEarly, p.Status >= 500:
 		return p
-	case p.Status == http.StatusUnprocessableEntity:
+	case p.Status == http.StatusUnprocessableEntity && requestFaults(body) == "":
 		return fmt.Errorf("%w: %w", bide.ErrJobFailed, p)
 	default:
 		return bide.Permanent(p)
@@ -40,7 +42,7 @@ func CheckResponse(res *http.Response) error {
 }
 
 // readProblem makes what it can of any server's error reply.
-func readProblem(res *http.Response, body []byte) *Problem {
+func readProblem(status int, header http.Header, body []byte) *Problem {
 	var members struct {
 		Code, Detail, Message, Title string
 		Error                        any
@@ -52,11 +54,64 @@ func readProblem(res *http.Response, body []byte) *Problem {
 		code, _ := nested["code"].(string)
 		members.Code = cmp.Or(members.Code, code)
 	}
-	detail := cmp.Or(members.Detail, members.Message, message, members.Title)
+	detail := cmp.Or(members.Detail, requestFaults(body), members.Message, message, members.Title)
 	if text := strings.TrimSpace(string(body)); detail == "" && !strings.HasPrefix(text, "<") {
 		detail = fmt.Sprintf("%.300s", text) // a proxy's page of HTML would say no more than its status
 	}
-	return &Problem{
-		Status: res.StatusCode, Code: members.Code, Detail: detail, RetryAfter: readHint(res.Header), Body: body,
+	return &Problem{Status: status, Code: members.Code, Detail: detail, RetryAfter: readHint(header), Body: body}
+}
+
+// requestFaults returns the words of a report on a malformed request, as Pydantic writes one, or "".
+func requestFaults(body []byte) string {
+	var report struct {
+		Detail []struct {
+			Loc []any
+			Msg string
+		}
 	}
+	_ = json.Unmarshal(body, &report) // another shape lists nothing
+	var faults []string
+	for _, fault := range report.Detail {
+		if len(fault.Loc) > 0 {
+			faults = append(faults, fmt.Sprint(fault.Loc[len(fault.Loc)-1], ": ", fault.Msg))
+		}
+	}
+	return strings.Join(faults, "; ")
+}
+
+// listsErrors reports whether a body has "errors" and does not say that a job failed. That is how most
+// frameworks answer a malformed request.
+func listsErrors(body []byte) bool {
+	var members struct {
+		Errors        any
+		Status, State string
+	}
+	_ = json.Unmarshal(body, &members) // a status that is a number stays empty
+	return members.Errors != nil && !strings.Contains(strings.ToLower(members.Status+members.State), "fail")
+}
+
+func isStream(h http.Header) bool {
+	return strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "text/event-stream")
+}
+
+var (
+	signInURL     = regexp.MustCompile(`(?i)(^|[/.])(log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize)($|[/.])`)
+	signInPath    = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authorize)/?$`)
+	passwordField = regexp.MustCompile(`(?i)<input[^>]+type=["']?password`)
+)
+
+// isSignInPage judges where a redirect has led. A job's result may be a page too, so it takes more than that.
+func isSignInPage(a *answer) bool {
+	isPage := strings.HasPrefix(strings.ToLower(a.header.Get("Content-Type")), "text/html")
+	return signInPath.MatchString(a.url.Path) ||
+		isPage && (signInURL.MatchString(a.url.Host+a.url.Path) || passwordField.Match(a.body))
+}
+
+// decodeBody gives a *[]byte the body as it is, and anything else its JSON.
+func decodeBody(body []byte, value any) error {
+	if raw, ok := value.(*[]byte); ok {
+		*raw = body
+		return nil
+	}
+	return json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), value)
 }

@@ -2,13 +2,9 @@ package bidehttp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/bide/bide"
@@ -20,122 +16,121 @@ import (
 // It obeys hints, returns validators, asks to be held, and follows the Location of a 202. Its
 // errors are those of [CheckResponse]. A reply may be up to 64 MiB.
 func Get[T any](e Endpoint, done func(T) bool) bide.Source[T] {
-	return source(e, func(value T, a answer) (bool, error) { return a.decoded && done != nil && done(value), nil })
-}
-
-// Result is like [Get], for a URL that answers 202 while its job runs: the source is done at any
-// other 2xx. After an Operation-Location it goes by the body's "status" instead, where a word that
-// it does not know means that the job still runs.
-func Result[T any](e Endpoint) bide.Source[T] {
-	return source(e, func(_ T, a answer) (bool, error) {
-		if !a.operation {
-			return a.StatusCode != http.StatusAccepted, nil
-		}
-		var operation struct{ Status string }
-		_ = json.Unmarshal(a.body, &operation) // no status is an unknown one
-		switch strings.ToLower(operation.Status) {
-		case "succeeded", "completed":
-			return true, nil
-		case "failed", "canceled", "cancelled":
-			return false, fmt.Errorf("%w: %w", bide.ErrJobFailed, readProblem(a.Response, a.body))
-		default:
-			return false, nil
-		}
+	return source(e, func(_ context.Context, _ bide.Query, s state) (bide.Reading[T], error) {
+		r, err := decode[T](s.answer, s.running)
+		r.Done = err == nil && !r.Unchanged && done != nil && done(r.Value)
+		return r, err
 	})
 }
 
-// Start sends a request that starts a job, once, and returns where to poll it with [Result]. The
-// endpoint inherits the request's headers if it is on the same origin. Its errors are those of
-// [CheckResponse]; a reply with no Location is a permanent one. To try again after a refusal, call
-// Start from a source.
-func Start(c *http.Client, req *http.Request) (Endpoint, error) {
-	e := Endpoint{URL: req.URL.String(), Header: http.Header{}, Client: c}
-	for name, values := range req.Header {
-		if !startOnly.MatchString(name) {
-			e.Header[name] = values
-		}
-	}
-	req = req.Clone(req.Context())
-	if _, waits := parseWait(req.Header["Prefer"]); !waits {
-		req.Header.Add("Prefer", formatWait(0)) // we shall ask to be held, so need no hint from the ETA
-	}
-	res, _, err := e.send(req) //nolint:bodyclose // send has closed it
-	if err != nil {
-		return Endpoint{}, err
-	}
-	e, ok := e.follow(res)
-	if !ok {
-		return Endpoint{}, bide.Permanent(errors.New("the reply has no Location to poll"))
-	}
-	e.notBefore = time.Now().Add(readHint(res.Header))
-	return e, nil
+// A state is an answer to a poll, and what led to it.
+type state struct {
+	*answer
+	endpoint Endpoint // that gave it
+	before   position
+	running  bool // it is a 202
+	moved    bool // it sends the wait on to another URL
 }
 
-// startOnly matches the headers that describe the request that starts a job, and would mislead a poll.
-var startOnly = regexp.MustCompile(`(?i)^(Content-.*|If-.*|Idempotency-Key|Expect|Prefer|Range)$`)
+// An interpreter makes a reading's Value and Done of a state. Unchanged says that the state has no value.
+type interpreter[T any] func(context.Context, bide.Query, state) (bide.Reading[T], error)
 
-// An answer is a successful reply.
-type answer struct {
-	*http.Response
-	body      []byte
-	decoded   bool // the body gave a value
-	operation bool // it is, or points to, the status of an operation
-}
-
-func source[T any](first Endpoint, done func(T, answer) (bool, error)) bide.Source[T] {
-	return func(ctx context.Context, q bide.Query) (r bide.Reading[T], err error) {
-		if early := time.Until(first.notBefore); early > 0 {
-			return bide.Reading[T]{Unchanged: true, After: early}, nil
-		}
-		e, tag := unpackVersion(first, q.Version)
-		res, body, err := e.get(ctx, tag, q.Hold) //nolint:bodyclose // get has closed it
-		if res == nil {
-			return r, err
-		}
-		r.After = readHint(res.Header)
-		if err != nil {
-			return r, err
-		}
-		_, applied := parseWait(res.Header["Preference-Applied"])
-		r.Held, r.Unchanged = applied && q.Hold >= 0, res.StatusCode == http.StatusNotModified
-		if r.Unchanged {
+// source does all of an attempt that does not depend on what the body means.
+func source[T any](first Endpoint, interpret interpreter[T]) bide.Source[T] {
+	first = first.withSession()
+	session := first.session
+	return func(ctx context.Context, q bide.Query) (bide.Reading[T], error) {
+		r := bide.Reading[T]{Unchanged: true}
+		if r.After = time.Until(first.notBefore); r.After > 0 {
 			return r, nil
 		}
+		e, before := session.locate(first, q.Version)
+		now := before
+		a, err := e.read(ctx, q, &now)
+		if a == nil {
+			r.Version, r.After = now.version(), hintOf(err)
+			return r, err
+		}
 
-		tag = res.Header.Get("ETag")
-		running := res.StatusCode == http.StatusAccepted
-		if moved, ok := e.follow(res); ok && running && moved.URL != e.URL {
-			e, tag = moved, ""
+		s := state{answer: a, endpoint: e, before: before, running: a.status == http.StatusAccepted}
+		redirected := a.status/100 == 3 && a.status != http.StatusNotModified
+		if a.status/100 == 2 {
+			now.Tag = validator{a.header.Get("ETag"), digest([]byte(a.url.String()))}
+			now.Answered, now.Accepted = true, now.Accepted || s.running
 		}
-		r.Version = packVersion(e, tag, body)
-		// What a server says of a running job need not have the shape of its result.
-		err = decode(body, &r.Value)
-		if err != nil && !running && len(body) > 0 {
-			return r, fmt.Errorf("cannot decode the reply: %w", err)
+		next, named := e.follow(a)
+		s.moved = named && (s.running || redirected) && next.URL != e.URL
+		if a.status/100 == 2 {
+			r, err = interpret(ctx, q, s)
 		}
-		r.Done, err = done(r.Value, answer{res, body, err == nil, e.operation})
+		switch {
+		case r.Done || errors.Is(err, bide.ErrJobFailed) || errors.Is(err, bide.ErrPermanent):
+			session.places.Delete(now.Place)
+		case s.moved && err == nil:
+			now = session.move(now, next)
+		}
+		if !r.Unchanged {
+			now.Value = digest(a.body)
+			r.Unchanged = now.Value == before.Value && !r.Done && err == nil
+		}
+		_, applied := parseWait(a.header["Preference-Applied"])
+		r.Version, r.After, r.Held = now.version(), readHint(a.header), applied && q.Hold >= 0
 		return r, err
 	}
 }
 
-func decode(body []byte, value any) error {
-	if raw, ok := value.(*[]byte); ok {
-		*raw = body
-		return nil
+// graceForNewJob is how long a job that a server has just named may be missing, as it is on a replica that
+// has not heard of it yet.
+const graceForNewJob = 10 * time.Second
+
+// read polls e, and judges an error by what came before it. With neither an answer nor an error, there is
+// nothing to read yet.
+func (e Endpoint) read(ctx context.Context, q bide.Query, at *position) (*answer, error) {
+	if e.early != nil && !at.Answered {
+		return e.early, nil
 	}
-	return json.Unmarshal(body, value)
+	if e.early != nil && !e.named {
+		return nil, bide.Permanent(errNoLocation)
+	}
+	a, err := e.poll(ctx, q, at.Tag)
+	var p *Problem
+	switch {
+	case err == nil:
+		e.session.authorized.Store(true)
+	case !errors.As(err, &p):
+	case p.Status == http.StatusUnauthorized && e.session.authorized.Swap(false):
+		return nil, p // credentials that have worked get one more try
+	case p.Status == http.StatusUnprocessableEntity && !at.Answered && !e.named && listsErrors(p.Body):
+		return nil, bide.Permanent(p)
+	case p.Status == http.StatusNotFound && !at.Answered && e.named:
+		if at.GraceEnds == 0 {
+			at.GraceEnds = time.Now().Add(graceForNewJob).UnixMilli()
+		}
+		if time.Now().UnixMilli() < at.GraceEnds {
+			return nil, nil
+		}
+	}
+	return a, err
 }
 
-// packVersion puts all that the next look must know into the version, so that a source holds no
-// state. The digest shows a change on a server that has no tags.
-func packVersion(e Endpoint, tag string, body []byte) string {
-	return strings.Join([]string{tag, entityTag(body), strconv.FormatBool(e.operation), e.URL}, "\n")
+func hintOf(err error) time.Duration {
+	var p *Problem
+	if errors.As(err, &p) {
+		return p.RetryAfter
+	}
+	return 0
 }
 
-func unpackVersion(first Endpoint, version string) (e Endpoint, tag string) {
-	parts := strings.SplitN(version, "\n", 4)
-	if len(parts) < 4 {
-		return first, ""
+// decode returns a reading with the answer's value. An empty body has none, and nor need the body of a job
+// that has no result yet have the shape of one.
+func decode[T any](a *answer, unfinished bool) (bide.Reading[T], error) {
+	var r bide.Reading[T]
+	switch err := decodeBody(a.body, &r.Value); {
+	case err == nil:
+		return r, nil
+	case unfinished || len(a.body) == 0:
+		return bide.Reading[T]{Unchanged: true}, nil
+	default:
+		return bide.Reading[T]{}, fmt.Errorf("cannot decode the reply: %w", err)
 	}
-	return first.at(parts[3], parts[2] == "true"), parts[0]
 }
