@@ -123,3 +123,23 @@ func ExampleSchedule() {
 	}
 	// Output: 10s 20s 30s 15s 10s
 }
+
+func ExampleSource_WithProgress() {
+	job := progress().WithProgress(func(percent int) float64 { return float64(percent) / 100 })
+	fmt.Println(bide.Poll(context.Background(), job, quickly))
+	// Output: 100 <nil>
+}
+
+func ExampleThrottle() {
+	policy := quickly
+	policy.Throttle = new(bide.Throttle)
+
+	var waits sync.WaitGroup
+	for range 2 {
+		waits.Go(func() { fmt.Println(bide.Poll(context.Background(), progress(), policy)) })
+	}
+	waits.Wait()
+	// Output:
+	// 100 <nil>
+	// 100 <nil>
+}

@@ -27,7 +27,7 @@ func ExampleGet() {
 	// Output: {done 1200} <nil>
 }
 
-// Poll an API that wants a POST for each look.
+// Write a source of your own.
 func ExampleCheckResponse() {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, `{"message": "Bad credentials"}`, http.StatusUnauthorized)
@@ -45,4 +45,18 @@ func ExampleCheckResponse() {
 	}), bide.Policy{})
 	fmt.Println(err)
 	// Output: permanent error: 401 Unauthorized: Bad credentials
+}
+
+// Wait on a job API without saying where its state is.
+func ExampleTrack() {
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"status": "succeeded", "rows": 1200}`)
+	}))
+	defer api.Close()
+
+	type export struct{ Rows int }
+	job := bidehttp.Endpoint{URL: api.URL, Header: http.Header{"Authorization": {"Bearer token"}}}
+	status, err := bide.Poll(context.Background(), bidehttp.Track[export](job), bide.Policy{})
+	fmt.Println(status.Value.Rows, status.Field, status.Word, err)
+	// Output: 1200 .status "succeeded" <nil>
 }

@@ -1,0 +1,85 @@
+package bidehttp_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/bide/bide"
+	"github.com/bide/bide/bidehttp"
+)
+
+// replies returns an endpoint that gives, in turn, replies such as `202|Location: /a|{"n":1}`.
+func replies(t *testing.T, script ...string) bidehttp.Endpoint {
+	t.Cleanup(func() {
+		if len(script) > 0 {
+			t.Errorf("never asked for %q", script)
+		}
+	})
+	return endpointOf("http://api.test/job", func(w http.ResponseWriter, _ *http.Request) {
+		if len(script) == 0 {
+			http.Error(w, "asked once too often", http.StatusGone)
+			return
+		}
+		parts := strings.Split(script[0], "|")
+		script = script[1:]
+		for _, header := range parts[1 : len(parts)-1] {
+			name, value, _ := strings.Cut(header, ": ")
+			w.Header().Set(name, value)
+		}
+		status, _ := strconv.Atoi(parts[0])
+		w.WriteHeader(status)
+		fmt.Fprint(w, parts[len(parts)-1])
+	})
+}
+
+func TestTrackEndsWhenTheJobDoes(t *testing.T) {
+	for name, tc := range map[string]struct {
+		script []string
+		field  string
+		err    error
+	}{
+		"success":              {[]string{`200|{"status":"processing"}`, `200|{"status":"processed"}`}, ".status", nil},
+		"failure":              {[]string{`200|{"data":{"state":"queued"}}`, `200|{"data":{"state":"FAILED"}}`}, ".data.state", bide.ErrJobFailed},
+		"a 202 that has ended": {[]string{`202|{"status":"inProgress"}`, `202|{"status":"completed"}`}, ".status", nil},
+		"a 202 that sends on":  {[]string{`202|Location: /a|{"status":"success"}`, `200|{"status":"running"}`, `200|{"status":"done"}`}, ".status", nil},
+		"a result after a 202": {[]string{`202|`, `200|{"status":"draft"}`}, "", nil},
+		"a marked result":      {[]string{`200|Bide-Result: final|{"status":"failed"}`}, "", nil},
+		"an operation": {[]string{
+			`202|Operation-Location: /op|`, `202|{"status":"NotStarted"}`, `200|{"status":"Running"}`, `200|{"id":1}`,
+			`200|{"status":"Succeeded","resourceLocation":"/r"}`, `500|`,
+			`200|{"status":"Succeeded","resourceLocation":"/r"}`, `200|{"rows":3}`,
+		}, ".status", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				got, err := bide.Poll(t.Context(), bidehttp.Track[[]byte](replies(t, tc.script...)), bide.Policy{})
+				if !errors.Is(err, tc.err) || got.Field != tc.field || !strings.HasSuffix(tc.script[len(tc.script)-1], "|"+string(got.Value)) {
+					t.Errorf("got %s by %q, %v", got.Value, got.Field, err)
+				}
+			})
+		})
+	}
+}
+
+func TestTrackRefusesAStateThatItCannotJudge(t *testing.T) {
+	_, err := bide.Poll(t.Context(), bidehttp.Track[any](replies(t, `200|{"status":10}`)), bide.Policy{})
+	if !errors.Is(err, bidehttp.ErrUnknownState) || !errors.Is(err, bide.ErrPermanent) || !strings.Contains(err.Error(), ".status is 10") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEachWaitOnASourceBeginsAfresh(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		src := bidehttp.Track[[]byte](replies(t, `202|`, `200|{"rows":1}`, `200|{"status":"running"}`, `200|{"status":"done"}`))
+		for range 2 {
+			if _, err := bide.Poll(t.Context(), src, bide.Policy{}); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

@@ -1,0 +1,60 @@
+package bidehttp_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"testing"
+	"testing/synctest"
+
+	"github.com/bide/bide"
+	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/internal/testkit"
+)
+
+func TestWhatStartMakesOfItsReply(t *testing.T) {
+	const polled = `{"polled":true}`
+	for name, tc := range map[string]struct {
+		status         int
+		location, body string
+		want           string
+		err            error
+	}{
+		"a result":                {status: 200, body: `{"rows":3}`, want: `{"rows":3}`},
+		"a job that has ended":    {status: 200, body: `{"id":7,"status":"done"}`, want: `{"id":7,"status":"done"}`},
+		"a place to poll":         {status: 201, location: "/job", body: `{}`, want: polled},
+		"a redirect":              {status: 303, location: "/job", want: polled},
+		"a job that runs":         {status: 200, body: `{"status":"queued"}`, err: bide.ErrPermanent},
+		"a receipt":               {status: 200, body: `{"task_id":"7"}`, err: bide.ErrPermanent},
+		"a receipt that says ok":  {status: 200, body: `{"status":"success","jobId":7}`, err: bide.ErrPermanent},
+		"a 202 with no Location":  {status: 202, body: `{"rows":3}`, err: bide.ErrPermanent},
+		"a malformed request":     {status: 422, body: `{"errors":{"name":["is missing"]}}`, err: bide.ErrPermanent},
+		"a job that failed early": {status: 422, body: `{"detail":"no room"}`, err: bide.ErrJobFailed},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			client := testkit.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/job" {
+					fmt.Fprint(w, polled)
+					return
+				}
+				if r.Method != http.MethodPost {
+					t.Errorf("%s: the start's URL was polled", name)
+				}
+				if tc.location != "" {
+					w.Header().Set("Location", tc.location)
+				}
+				w.WriteHeader(tc.status)
+				fmt.Fprint(w, tc.body)
+			}))
+			req, _ := http.NewRequest(http.MethodPost, "http://api.test/start", nil)
+			var got []byte
+			job, err := bidehttp.Start(client, req)
+			if err == nil {
+				got, err = bide.Poll(t.Context(), bidehttp.Result[[]byte](job), bide.Policy{})
+			}
+			if string(got) != tc.want || !errors.Is(err, tc.err) {
+				t.Errorf("%s: got %s, %v", name, got, err)
+			}
+		})
+	}
+}
