@@ -51,7 +51,7 @@ var layers = [][]string{
 	{service + "ingest", service + "answer", service + "stats", "web"},
 	{service + "search", service + "queue"},
 	{service + "extract", service + "chunk", service + "embed", service + "store"},
-	{service + "document", service + "openai", "internal/testkit"},
+	{service + "document", service + "openai", "cmd/bide/internal/forwarded", "internal/testkit"},
 	{"bidehttp"},
 	{"", "internal/pacing", "internal/jobstate"},
 }

@@ -115,7 +115,7 @@ func noRoute(mux *http.ServeMux) handler {
 // guard puts in front of next what every request passes through.
 func (s *Server) guard(next http.Handler) http.Handler {
 	return limitStall(bidehttp.AllowOrigins(s.handle(func(w http.ResponseWriter, r *http.Request) error {
-		r = s.proxies.unwrap(r)
+		r = unwrap(r, s.proxies)
 		if err := s.access.checkSite(r); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/forwarded"
 	"github.com/bide/bide/cmd/bide/internal/service/answer"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/ingest"
@@ -33,7 +34,7 @@ type Config struct {
 type Server struct {
 	config  Config
 	public  *url.URL
-	proxies proxies
+	proxies forwarded.Proxies
 	access  *access
 
 	log       *slog.Logger
@@ -70,7 +71,7 @@ func New(config Config) (s *Server, err error) {
 	if s.public, err = parsePublicURL(config.PublicURL); err != nil {
 		return nil, err
 	}
-	if s.proxies, err = parseProxies(config.TrustedProxies); err != nil {
+	if s.proxies, err = forwarded.Parse(config.TrustedProxies); err != nil {
 		return nil, err
 	}
 	if s.access, err = newAccess(config.Token, s.public, config.AllowOrigins); err != nil {
