@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 		newServeCommand(),
 		newWaitCommand(),
 		newWatchCommand(),
+		newProxyCommand(),
 		newSimCommand(),
 		newStatsCommand(),
 		newBackupCommand(),

@@ -91,9 +91,9 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 
 	group, ctx := errgroup.WithContext(cmd.Context())
 	context.AfterFunc(ctx, service.Drain)
-	group.Go(func() error { return serveHTTP(ctx, listener, service.Handler()) })
+	group.Go(func() error { return serveHTTP(ctx, listener, service.Handler(), requestGrace) })
 	if healthListener != nil {
-		group.Go(func() error { return serveHTTP(ctx, healthListener, service.HealthHandler()) })
+		group.Go(func() error { return serveHTTP(ctx, healthListener, service.HealthHandler(), requestGrace) })
 	}
 	if engine.Workers > 0 {
 		go func() {
@@ -108,7 +108,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 
 // serveHTTP serves until ctx ends. It sets no limit on a whole request or reply, which would cut off
 // large files and holds; the handlers limit how long a body may stall.
-func serveHTTP(ctx context.Context, listener net.Listener, h http.Handler) error {
+func serveHTTP(ctx context.Context, listener net.Listener, h http.Handler, grace time.Duration) error {
 	server := &http.Server{
 		Handler:           h,
 		MaxHeaderBytes:    64 << 10,
@@ -122,7 +122,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, h http.Handler) error
 		return err
 	case <-ctx.Done():
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), requestGrace)
+	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {
 		_ = server.Close() // its only error is that of closing the listener again
