@@ -10,6 +10,7 @@ require (
 	github.com/google/uuid v1.6.0
 	github.com/itchyny/gojq v0.12.20
 	github.com/jackc/pgx/v5 v5.13.0
+	github.com/jhillyerd/enmime/v2 v2.5.0
 	github.com/klippa-app/go-pdfium v1.21.5
 	github.com/pressly/goose/v3 v3.30.2
 	github.com/prometheus/client_golang v1.25.0
@@ -35,7 +36,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/tidwall/gjson v1.20.1 // indirect
+require (
+	github.com/cention-sany/utf7 v0.0.0-20170124080048-26cad61bd60a // indirect
+	github.com/pkg/errors v0.9.1 // indirect
+	github.com/tidwall/gjson v1.20.1 // indirect
+)
 
 require (
 	github.com/VividCortex/ewma v1.2.0 // indirect

@@ -21,23 +21,52 @@ func (r *reader) readDOCX(a *archive) error {
 	if err != nil {
 		return err
 	}
-	linked, err := a.linked(links, "styles", "footnotes", "endnotes", "comments", "header", "footer")
+	linked, err := a.linked(links, "styles", "numbering", "footnotes", "endnotes", "comments", "header", "footer")
 	if err != nil {
 		return err
 	}
 	parts := &node{children: linked}
 
-	w := officeWalker{reader: r, level: readStyles(parts).level, notes: readNotes(parts)}
+	styles, targets := readStyles(parts), targetsByID(links)
+	w := officeWalker{
+		reader: r, level: styles.level, styles: styles, notes: readNotes(parts),
+		lists: readNumbering(parts.first("numbering"), styles),
+		embed: func(id string) {
+			r.readEmbedded(a, targets[id])
+			delete(targets, id) // a part embedded twice would get round the limit on unpacking
+		},
+	}
 	w.margins(parts, "hdr")
 	w.walk(body)
 	if err := w.figures(a, links); err != nil {
 		return err
 	}
 	w.margins(parts, "ftr")
-	if slices.ContainsFunc(links, func(l relation) bool { return l.kind == "aFChunk" }) {
+	return nil
+}
+
+// readEmbedded reads a part that Word converts when it opens the file, as exports from the web leave them.
+func (r *reader) readEmbedded(a *archive, part string) {
+	if r.embedded || r.readPart(a, part) != nil {
 		r.warn("Skipped content that the file embeds in another format. Open it in Word and save it again.")
 	}
-	return nil
+}
+
+func (r *reader) readPart(a *archive, part string) error {
+	r.embedded = true
+	defer func() { r.embedded = false }()
+	data, err := a.bytes(part)
+	if err != nil {
+		return err
+	}
+	format, err := detect(inMemory(data), part)
+	if err != nil {
+		return err
+	}
+	if format != "docx" && format != "rtf" && !slices.Contains(textFormats, format) {
+		return unsupported(format)
+	}
+	return r.read(format, inMemory(data))
 }
 
 // margins reads the headers or the footers, which mostly repeat from section to section.
@@ -68,10 +97,27 @@ func readStyles(parts *node) wordStyles {
 	return styles
 }
 
+// maxAncestors ends a chain of styles that are based on each other in a circle.
+const maxAncestors = 16
+
+// setting returns the element at a path in n, or else in a style or the styles that it is based on.
+func (styles wordStyles) setting(n *node, style string, path ...string) *node {
+	for range maxAncestors {
+		if found := n.child(path...); found != nil {
+			return found
+		}
+		if n = styles[style]; n == nil {
+			break
+		}
+		style = n.child("basedOn").attr("val")
+	}
+	return nil
+}
+
 // level returns a paragraph's heading level, from itself, its style or the styles that is based on.
 // Built-in styles have English names in every language, though their ids are translated.
 func (styles wordStyles) level(paragraph *node) int {
-	const bodyOutline, maxAncestors = 9, 16
+	const bodyOutline = 9
 	n, id := paragraph, paragraph.child("pPr", "pStyle").attr("val")
 	for range maxAncestors {
 		if outline := n.child("pPr", "outlineLvl"); outline != nil {

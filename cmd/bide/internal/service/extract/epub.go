@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,13 +11,14 @@ import (
 
 // readEPUB reads the chapters in the order of the book's spine.
 func (r *reader) readEPUB(a *archive) error {
-	chapters, err := spine(a)
+	chapters, err := r.spine(a)
 	if err != nil {
 		return err
 	}
 	if err := checkDRM(a, chapters); err != nil {
 		return err
 	}
+	sheets := styleSheets(a)
 	for _, name := range chapters {
 		data, err := a.bytes(name)
 		if err != nil {
@@ -25,14 +28,37 @@ func (r *reader) readEPUB(a *archive) error {
 		if err != nil {
 			return err
 		}
-		if err := r.addHTML(text); err != nil {
+		if err := r.addHTML(text, linkedRules(name, text, sheets)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func spine(a *archive) ([]string, error) {
+// styleSheets returns the rules of a book's style sheets, by the name of each in lower case.
+func styleSheets(a *archive) map[string]styleRules {
+	sheets := map[string]styleRules{}
+	for name := range a.parts {
+		if strings.HasSuffix(name, ".css") {
+			data, _ := a.bytes(name) // the text is worth having without its styles
+			sheets[name] = styleRules{}
+			sheets[name].add(string(withoutBOM(data)))
+		}
+	}
+	return sheets
+}
+
+var sheetLink = regexp.MustCompile(`<link\s[^<>]*href=["']([^"'<>]+)`)
+
+func linkedRules(chapter, text string, sheets map[string]styleRules) styleRules {
+	rules := styleRules{}
+	for _, m := range sheetLink.FindAllStringSubmatch(text, -1) {
+		maps.Copy(rules, sheets[strings.ToLower(resolve(chapter, m[1]))])
+	}
+	return rules
+}
+
+func (r *reader) spine(a *archive) ([]string, error) {
 	container, err := a.xml("META-INF/container.xml")
 	if err != nil {
 		return nil, err
@@ -44,14 +70,16 @@ func spine(a *archive) ([]string, error) {
 	}
 	parts := map[string]string{}
 	for item := range book.all("item") {
-		if !strings.HasPrefix(item.attr("media-type"), "image/") {
+		if kind := item.attr("media-type"); kind == "image/svg+xml" || !strings.HasPrefix(kind, "image/") {
 			parts[item.attr("id")] = resolve(name, item.attr("href"))
 		}
 	}
 	var chapters []string
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{}
 	for ref := range book.all("itemref") {
-		if part := parts[ref.attr("idref")]; !seen[part] {
+		if part := parts[ref.attr("idref")]; part == "" {
+			r.warnPictures()
+		} else if !seen[part] {
 			chapters, seen[part] = append(chapters, part), true
 		}
 	}

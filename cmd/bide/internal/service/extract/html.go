@@ -1,7 +1,10 @@
 package extract
 
 import (
+	"cmp"
+	"encoding/xml"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +24,7 @@ func (r *reader) readHTML(src source) error {
 	if err != nil {
 		return err
 	}
-	return r.addHTML(text)
+	return r.addHTML(text, styleRules{})
 }
 
 var declaredEncoding = regexp.MustCompile(`(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)`)
@@ -44,102 +47,235 @@ func decodeHTML(data []byte) (string, error) {
 }
 
 // selfClosed matches the empty elements of XHTML that in HTML would open and swallow the page.
-var selfClosed = regexp.MustCompile(`<(title|script|style|textarea|iframe|a|div|span|nav|h[1-6])(\s[^<>]*)?/>`)
+var selfClosed = regexp.MustCompile(`<(title|script|style|textarea|iframe|a|div|span|nav|s|del|sup|sub|h[1-6])(\s[^<>]*)?/>`)
 
-func (r *reader) addHTML(text string) error {
+// addHTML reads a page, to which the given rules apply as well as its own.
+func (r *reader) addHTML(text string, rules styleRules) error {
 	text = selfClosed.ReplaceAllString(text, "<$1></$1>")
 	root, err := html.ParseWithOptions(strings.NewReader(text), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return errTooDeep // any text is valid HTML, so this is the parser's only complaint
 	}
-	r.walkHTML(root, false)
+	for n := range root.Descendants() {
+		if n.DataAtom == atom.Style && n.FirstChild != nil {
+			rules.add(n.FirstChild.Data)
+		}
+	}
+	w := htmlWalker{reader: r, rules: rules}
+	w.walk(root)
 	r.endParagraph(0)
 	return nil
 }
 
-// walkHTML reads what is inside parent. Line breaks count only in preformatted text.
-func (r *reader) walkHTML(parent *html.Node, pre bool) {
+type htmlWalker struct {
+	*reader
+	rules styleRules
+	look  look
+	pre   bool   // line breaks count
+	label string // the number of a list's item, for its first text
+}
+
+func (w *htmlWalker) walk(parent *html.Node) {
 	for n := range parent.ChildNodes() {
 		switch {
-		case n.Type == html.TextNode && pre:
-			r.write(n.Data)
+		case n.Type == html.TextNode && w.pre:
+			w.show(n.Data)
 		case n.Type == html.TextNode:
-			r.write(oneLine(n.Data))
+			w.show(oneLine(n.Data))
 		case n.Type == html.ElementNode:
-			r.htmlElement(n, pre)
+			w.within(n, w.element)
 		}
 	}
 }
 
-func (r *reader) htmlElement(n *html.Node, pre bool) {
-	if htmlAttr(n, "role") == "navigation" {
+func (w *htmlWalker) show(text string) {
+	if strings.TrimSpace(text) != "" {
+		w.writeLabel()
+	}
+	w.writeAs(w.look, text)
+}
+
+func (w *htmlWalker) writeLabel() {
+	w.write(w.label)
+	w.label = ""
+}
+
+// within reads an element in the look that it gives its text.
+func (w *htmlWalker) within(n *html.Node, read func(*html.Node)) {
+	l, pre := w.look, w.pre
+	w.look, w.pre = w.rules.look(n, l), pre || n.DataAtom == atom.Pre
+	read(n)
+	w.look, w.pre = l, pre
+}
+
+func (w *htmlWalker) element(n *html.Node) {
+	// KaTeX draws each equation again, after its MathML, as loose characters.
+	if htmlAttr(n, "role") == "navigation" || htmlAttr(n, "class") == "katex-html" {
 		return
 	}
 	switch n.DataAtom {
-	case atom.Script, atom.Style, atom.Template, atom.Nav, atom.Select, atom.Iframe, atom.Noembed,
-		atom.Noframes, atom.Rp, atom.Rt, atom.Annotation:
+	case atom.Script, atom.Style, atom.Template, atom.Nav, atom.Noembed, atom.Noframes, atom.Rp, atom.Rt,
+		atom.Datalist:
 	case atom.Br:
-		r.write("\n")
-	case atom.Sup:
-		r.writeAs(look{raised: true}, func() { r.walkHTML(n, pre) })
-	case atom.Img:
-		if alt := htmlAttr(n, "alt"); alt != "" {
-			r.write(" " + alt + " ")
-		}
+		w.write("\n")
+	case atom.Img, atom.Image, atom.Iframe, atom.Embed, atom.Object:
+		w.embedding(n)
+	case atom.Input, atom.Select:
+		w.show(" " + htmlAnswer(n) + " ")
+	case atom.Math:
+		w.writeLabel()
+		w.writeMath(asXML(n))
 	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		r.endParagraph(0)
-		for _, b := range r.capture(func() { r.walkHTML(n, pre) }) {
-			r.write(b.Text + " ")
+		w.endParagraph(0)
+		for _, b := range w.capture(func() { w.walk(n) }) {
+			w.write(b.Text + " ")
 		}
-		r.endParagraph(int(n.Data[1] - '0'))
+		w.endParagraph(int(n.Data[1] - '0'))
 	case atom.Table:
-		r.endParagraph(0)
-		t := table{r: r}
-		r.htmlRows(n, &t)
+		w.endParagraph(0)
+		t := table{r: w.reader}
+		w.rows(n, &t)
 		t.end()
+	case atom.Ol:
+		w.endParagraph(0)
+		w.orderedList(n)
+		w.endParagraph(0)
 	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Center, atom.Dd, atom.Details,
 		atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form,
-		atom.Header, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.Ol, atom.P, atom.Pre, atom.Section,
+		atom.Header, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.P, atom.Pre, atom.Section,
 		atom.Summary, atom.Textarea, atom.Title, atom.Ul:
-		r.endParagraph(0)
-		r.walkHTML(n, pre || n.DataAtom == atom.Pre)
-		r.endParagraph(0)
+		w.endParagraph(0)
+		w.walk(n)
+		w.endParagraph(0)
 	case atom.Button, atom.Label, atom.Svg:
-		r.write(" ")
-		r.walkHTML(n, pre)
-		r.write(" ")
+		w.write(" ")
+		w.walk(n)
+		w.write(" ")
 	default:
-		r.walkHTML(n, pre)
+		w.walk(n)
 	}
 }
 
-func (r *reader) htmlRows(parent *html.Node, t *table) {
+// embedding reads what stands in for a picture or an object. It is a gap only if the file holds the thing
+// itself, and not just its address.
+func (w *htmlWalker) embedding(n *html.Node) {
+	address := cmp.Or(htmlAttr(n, "src"), htmlAttr(n, "href"), htmlAttr(n, "data"))
+	held := strings.HasPrefix(address, "data:") || htmlAttr(n, "srcdoc") != "" ||
+		w.Type == "epub" && address != "" && !strings.Contains(address, "://")
+	if held && (n.DataAtom == atom.Img || n.DataAtom == atom.Image) {
+		w.warnPictures()
+	} else if held {
+		w.warnObjects()
+	}
+	if alt := htmlAttr(n, "alt"); alt != "" {
+		w.show(" " + alt + " ")
+	}
+	if n.DataAtom == atom.Object {
+		w.walk(n)
+	}
+}
+
+// htmlAnswer returns what a form's field shows.
+func htmlAnswer(n *html.Node) string {
+	if n.DataAtom == atom.Input {
+		switch strings.ToLower(htmlAttr(n, "type")) {
+		case "checkbox", "radio":
+			return checkbox(htmlHas(n, "checked"))
+		case "hidden", "password", "submit", "button", "reset", "image":
+			return ""
+		}
+		return htmlAttr(n, "value")
+	}
+	var chosen []string
+	for option := range n.Descendants() {
+		if option.DataAtom == atom.Option && htmlHas(option, "selected") && option.FirstChild != nil {
+			chosen = append(chosen, option.FirstChild.Data)
+		}
+	}
+	return strings.Join(chosen, ", ")
+}
+
+func (w *htmlWalker) orderedList(list *html.Node) {
+	number, step := 1, 1
+	if htmlHas(list, "reversed") {
+		number, step = 0, -1
+		for n := range list.ChildNodes() {
+			if n.DataAtom == atom.Li {
+				number++
+			}
+		}
+	}
+	if start, err := strconv.Atoi(htmlAttr(list, "start")); err == nil {
+		number = start
+	}
+	numerals := w.rules.numerals(list)
+	for n := range list.ChildNodes() {
+		if n.DataAtom == atom.Li {
+			if value, err := strconv.Atoi(htmlAttr(n, "value")); err == nil {
+				number = value
+			}
+			w.label += numeral(number, numerals) + ". "
+			number += step
+		}
+		if n.Type == html.ElementNode {
+			w.within(n, w.element)
+			w.label = ""
+		} else if n.Type == html.TextNode {
+			w.show(oneLine(n.Data))
+		}
+	}
+}
+
+func (w *htmlWalker) rows(parent *html.Node, t *table) {
 	row, coveredUntil := 0, map[int]int{} // by column, the first row that is clear of a cell above
+	readRow := func(n *html.Node) {
+		var cells [][]document.Block
+		for cell := range n.ChildNodes() {
+			if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
+				continue
+			}
+			for row < coveredUntil[len(cells)] {
+				cells = append(cells, nil)
+			}
+			first := len(cells)
+			cells = spanned(cells, w.capture(func() { w.within(cell, w.walk) }), htmlNumber(cell, "colspan"))
+			for column := first; column < len(cells); column++ {
+				coveredUntil[column] = row + htmlNumber(cell, "rowspan")
+			}
+		}
+		t.addRichRow(cells)
+		row++
+	}
 	for n := range parent.ChildNodes() {
 		switch n.DataAtom {
 		case atom.Caption:
-			r.addAll(r.capture(func() { r.walkHTML(n, false) }))
+			w.addAll(w.capture(func() { w.walk(n) }))
 		case atom.Thead, atom.Tbody, atom.Tfoot:
-			r.htmlRows(n, t)
+			w.rows(n, t)
 		case atom.Tr:
-			var cells [][]document.Block
-			for cell := range n.ChildNodes() {
-				if cell.DataAtom != atom.Td && cell.DataAtom != atom.Th {
-					continue
-				}
-				for row < coveredUntil[len(cells)] {
-					cells = append(cells, nil)
-				}
-				first := len(cells)
-				cells = spanned(cells, r.capture(func() { r.walkHTML(cell, false) }), htmlNumber(cell, "colspan"))
-				for column := first; column < len(cells); column++ {
-					coveredUntil[column] = row + htmlNumber(cell, "rowspan")
-				}
-			}
-			t.addRichRow(cells)
-			row++
+			w.within(n, readRow)
 		}
 	}
+}
+
+func asXML(n *html.Node) *node {
+	if n.Type == html.TextNode {
+		return &node{text: n.Data}
+	}
+	element := &node{name: n.Data}
+	for _, a := range n.Attr {
+		element.attrs = append(element.attrs, xml.Attr{Name: xml.Name{Local: a.Key}, Value: a.Val})
+	}
+	for c := range n.ChildNodes() {
+		if c.Type != html.CommentNode {
+			element.children = append(element.children, asXML(c))
+		}
+	}
+	return element
+}
+
+func htmlHas(n *html.Node, key string) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == key })
 }
 
 func htmlAttr(n *html.Node, key string) string {

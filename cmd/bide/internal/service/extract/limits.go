@@ -23,6 +23,10 @@ const (
 	// maxNesting is the deepest that elements may nest. It is the HTML parser's own limit.
 	maxNesting = 512
 
+	// maxElements is the most that one part of an archive may hold, other than a workbook's cells. It is
+	// about what fits in the default memory, and some 10,000 pages of Word's.
+	maxElements = 4_000_000
+
 	// maxPacking is the most that a large part of an archive may have been shrunk by. It turns away at
 	// once a bomb that would take many seconds to reach another limit.
 	maxPacking = 100

@@ -1,24 +1,18 @@
 package extract
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/base64"
-	"errors"
-	"io"
-	"mime"
-	"mime/multipart"
-	"mime/quotedprintable"
-	"net/mail"
-	"net/textproto"
+	"slices"
 	"strings"
-
-	"golang.org/x/net/html/charset"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
-var mailWords = mime.WordDecoder{CharsetReader: charset.NewReaderLabel}
+// A mailReader reads the parts of an email that a mail program shows.
+type mailReader struct {
+	*reader
+	attachments []string
+}
 
 // readMail reads an email, or a web page saved as one file, which has the same form.
 func (r *reader) readMail(src source) error {
@@ -26,76 +20,115 @@ func (r *reader) readMail(src source) error {
 	if err != nil {
 		return err
 	}
-	message, err := mail.ReadMessage(bytes.NewReader(withoutBOM(data)))
-	if err != nil {
+	text := strings.TrimLeft(lineEnds.Replace(string(withoutBOM(data))), "\n")
+	if strings.HasPrefix(text, "From ") && !headerLine.MatchString(text) { // as in a mailbox file
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	message := parseMailPart(text)
+	if len(message.header) == 0 {
 		return corrupt(r.Type, "its header cannot be read")
 	}
-	r.add(document.Block{Text: mailText(message.Header.Get("Subject")), Heading: 1})
+	m := mailReader{reader: r}
+	if err := m.message(message, 0); err != nil {
+		return err
+	}
+	if len(m.attachments) > 0 {
+		r.warn("Skipped the attachments: %s. Save them and upload them by themselves.", nameList(m.attachments))
+	}
+	return nil
+}
+
+func (m *mailReader) message(p mailPart, depth int) error {
+	m.add(document.Block{Text: p.words(p.header["subject"]), Heading: 1})
 	for _, name := range []string{"From", "To", "Cc", "Date"} {
-		if value := message.Header.Get(name); value != "" {
-			r.add(document.Block{Text: name + ": " + mailText(value)})
+		if value := p.header[strings.ToLower(name)]; value != "" {
+			m.add(document.Block{Text: name + ": " + p.words(value)})
 		}
 	}
-	return r.mailPart(textproto.MIMEHeader(message.Header), message.Body, 0)
+	return m.part(p, depth)
 }
 
-// mailText decodes a header's value, or leaves it as it is.
-func mailText(value string) string {
-	decoded, _ := mailWords.DecodeHeader(value)
-	return strings.ToValidUTF8(cmp.Or(decoded, value), "")
-}
-
-func (r *reader) mailPart(header textproto.MIMEHeader, body io.Reader, depth int) error {
-	kind, params, _ := mime.ParseMediaType(cmp.Or(header.Get("Content-Type"), "text/plain"))
-	disposition, file, _ := mime.ParseMediaType(header.Get("Content-Disposition"))
+func (m *mailReader) part(p mailPart, depth int) error {
+	disposition, file := parseMediaType(p.header["content-disposition"])
+	shown := disposition != "attachment"
 	switch {
-	case strings.HasPrefix(kind, "multipart/"):
-		return r.mailParts(multipart.NewReader(body, params["boundary"]), kind == "multipart/alternative", depth+1)
-	case disposition == "attachment", kind == "message/rfc822", strings.HasPrefix(kind, "application/"):
-		if len(r.Warnings) == 0 {
-			r.warn("Skipped the attachments, such as %q. Save them and upload them by themselves.",
-				mailText(cmp.Or(file["filename"], params["name"], kind)))
-		}
-		return nil
-	case kind != "text/plain" && kind != "text/html":
-		return nil // a picture or a style that the text uses
+	case depth > maxNesting:
+		return errTooDeep
+	case strings.HasPrefix(p.kind, "multipart/"):
+		return m.multipart(p, depth+1)
+	case isMailFurniture(p.kind) && (shown || strings.HasSuffix(p.kind, "-signature")):
+	case shown && p.kind == "message/rfc822":
+		return m.message(parseMailPart(lineEnds.Replace(string(p.content()))), depth+1)
+	case shown && p.kind == "text/html":
+		return m.readHTML(inMemory(p.inUTF8(p.content())))
+	case shown && (p.kind == "text/plain" || p.kind == "text"):
+		text, err := decode(p.inUTF8(p.content()))
+		m.addText(text)
+		return err
+	case shown && strings.HasPrefix(p.kind, "image/"):
+		m.warnPictures()
+	default:
+		m.attachments = append(m.attachments, p.words(cmp.Or(file["filename"], p.params["name"], p.kind)))
 	}
-
-	switch strings.ToLower(header.Get("Content-Transfer-Encoding")) {
-	case "base64":
-		body = base64.NewDecoder(base64.StdEncoding, body)
-	case "quoted-printable":
-		body = quotedprintable.NewReader(body)
-	}
-	if encoding, _ := charset.Lookup(params["charset"]); encoding != nil {
-		body = encoding.NewDecoder().Reader(body)
-	}
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return corrupt(r.Type, "a part cannot be decoded")
-	}
-	text := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
-	if kind == "text/html" {
-		return r.readHTML(text)
-	}
-	return r.readText(text)
+	return nil
 }
 
-// mailParts reads every part or, of alternatives, the first that has text.
-func (r *reader) mailParts(parts *multipart.Reader, alternatives bool, depth int) error {
-	if depth > maxNesting {
-		return errTooDeep
+// isMailFurniture reports whether a part of this type holds nothing to read.
+func isMailFurniture(kind string) bool {
+	return kind == "text/css" || strings.HasSuffix(kind, "javascript") || strings.Contains(kind, "font") ||
+		strings.HasSuffix(kind, "-signature")
+}
+
+func (m *mailReader) multipart(p mailPart, depth int) error {
+	parts, closed := p.parts()
+	switch {
+	case len(parts) == 0 && !closed: // it is only said to have parts
+		p.kind = "text/plain"
+		return m.part(p, depth)
+	case !closed && parts[len(parts)-1].stopsMidLine():
+		return corrupt(m.Type, "it stops in the middle of a line")
+	case !closed:
+		m.warn("The email lacks the mark of its end, so it may be cut off. If it is, save it again.")
 	}
-	for before := len(r.Blocks); !alternatives || len(r.Blocks) == before; {
-		part, err := parts.NextRawPart()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return corrupt(r.Type, "a part cannot be found")
-		}
-		if err := r.mailPart(part.Header, part, depth); err != nil {
+	if p.kind == "multipart/alternative" {
+		return m.alternatives(parts, depth)
+	}
+	for _, part := range parts {
+		if err := m.part(part, depth); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// alternatives reads the last version of a message, which is the richest and the one that is shown,
+// unless it is a stub beside an earlier one.
+func (m *mailReader) alternatives(parts []mailPart, depth int) error {
+	const stubShare = 2
+	var (
+		best      []document.Block
+		bestWords int
+		failure   error
+	)
+	for _, part := range slices.Backward(parts) {
+		var err error
+		blocks := m.capture(func() { err = m.part(part, depth) })
+		words := 0
+		for _, b := range blocks {
+			for range strings.FieldsSeq(b.Text) {
+				words++
+			}
+		}
+		if failure = cmp.Or(failure, err); err == nil && words > stubShare*bestWords {
+			best, bestWords = blocks, words
+		}
+	}
+	if best == nil {
+		return failure
+	}
+	if failure != nil {
+		m.warn("Skipped a version of the email's text that cannot be read, and read another. %v", failure)
+	}
+	m.addAll(best)
 	return nil
 }

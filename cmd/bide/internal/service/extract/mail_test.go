@@ -24,7 +24,7 @@ day.
 --inner
 Content-Type: text/html
 
-<p>The same again.
+<p>See above.
 --inner--
 --outer
 Content-Type: text/html; charset=utf-8

@@ -30,15 +30,17 @@ func (r *reader) readMarkdown(src source) error {
 		return errTooDeep
 	}
 	markdown := goldmark.New(
-		goldmark.WithExtensions(extension.Table, extension.Strikethrough),
+		goldmark.WithParser(markdownParser(text)),
+		goldmark.WithExtensions(extension.Table),
 		goldmark.WithRendererOptions(html.WithUnsafe(),
-			renderer.WithNodeRenderers(util.Prioritized(inlineTags{}, 0))),
+			renderer.WithNodeRenderers(util.Prioritized(inlineTags{}, 0),
+				util.Prioritized(extension.NewStrikethroughHTMLRenderer(), 0))),
 	)
 	var page strings.Builder
 	if err := markdown.Convert([]byte(text), &page); err != nil {
 		return err
 	}
-	return r.addHTML(page.String())
+	return r.addHTML(escapeUnclosed(page.String()), styleRules{})
 }
 
 var openers = regexp.MustCompile(`^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t]))+`)
@@ -56,7 +58,7 @@ func nestsTooDeeply(text string) bool {
 }
 
 var formattingTag = regexp.MustCompile(
-	`(?i)^<(!--|/?(a|abbr|b|br|code|del|details|div|em|font|i|img|ins|kbd|li|mark|ol|p|s|small|span|strong|` +
+	`(?i)^<(!--|/?(a|abbr|b|br|code|del|details|div|em|font|i|img|input|ins|kbd|li|mark|ol|p|s|small|span|strike|strong|` +
 		`sub|summary|sup|u|ul)[\s/>])`)
 
 // inlineTags renders a tag inside a paragraph as text unless it is formatting. Otherwise List<String>

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -55,55 +54,41 @@ func wouldJoinNumbers(before, after string) bool {
 // A look is how a run of text is set, as far as that changes what it says.
 type look struct {
 	raised, lowered, struck bool
+	font                    string
+	codeFont                string // for the characters that are symbols' codes, if it is not font
 }
 
 // A shift is raised or lowered text in the paragraph being written.
 type shift struct {
-	look
-	end int
+	raised bool
+	end    int
 }
 
-// writeAs has walk write text that is set in a given way.
-func (r *reader) writeAs(l look, walk func()) {
+// writeAs writes text that is set in a given way. What is struck out is left out, since it would be found
+// and quoted as if it stood.
+func (r *reader) writeAs(l look, text string) {
+	text = r.inUnicode(l, text)
 	switch {
+	case strings.TrimSpace(text) == "":
+		r.write(text)
 	case l.struck:
-		r.writeStruck(walk)
-	case l.raised:
-		r.writeShifted(l, raisedMark, walk)
-	case l.lowered:
-		r.writeShifted(l, loweredMark, walk)
-	default:
-		walk()
-	}
-}
-
-func (r *reader) writeShifted(l look, mark func(rune, string) string, walk func()) {
-	start, earlier := len(r.line), r.lastShift
-	r.lastShift = shift{}
-	walk()
-	if start >= len(r.line) {
-		r.lastShift = earlier
-		return
-	}
-	if earlier != (shift{l, start}) { // editors cut one exponent into several runs
-		before, _ := utf8.DecodeLastRune(r.line[:start])
-		r.line = slices.Insert(r.line, start, []byte(mark(before, string(r.line[start:])))...)
-	}
-	r.lastShift = shift{l, len(r.line)}
-}
-
-// writeStruck leaves out what walk writes, which would otherwise be found and quoted as if it stood.
-func (r *reader) writeStruck(walk func()) {
-	spaced := false
-	blocks := r.capture(func() {
-		walk()
-		spaced = slices.Contains(r.line, ' ')
-	})
-	if len(blocks) > 0 {
 		r.warnStruck()
-	}
-	if spaced {
-		r.write(" ")
+		if strings.ContainsFunc(text, unicode.IsSpace) {
+			r.write(" ")
+		}
+	case l.raised || l.lowered:
+		before, _ := utf8.DecodeLastRune(r.line)
+		switch {
+		case r.lastShift == shift{l.raised, len(r.line)}: // editors cut one exponent into several runs
+		case l.raised:
+			text = raisedMark(before, text) + text
+		default:
+			text = loweredMark(before, text) + text
+		}
+		r.line = append(r.line, text...)
+		r.lastShift = shift{l.raised, len(r.line)}
+	default:
+		r.write(text)
 	}
 }
 

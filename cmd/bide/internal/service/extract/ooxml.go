@@ -35,6 +35,14 @@ func (a *archive) relations(part string) ([]relation, error) {
 	return links, nil
 }
 
+func targetsByID(links []relation) map[string]string {
+	targets := map[string]string{}
+	for _, link := range links {
+		targets[link.id] = link.target
+	}
+	return targets
+}
+
 // linked parses the parts that links of the given kinds point to, each once.
 func (a *archive) linked(links []relation, kinds ...string) ([]*node, error) {
 	var roots []*node
@@ -63,11 +71,22 @@ func (a *archive) mainPart(usual string) (string, error) {
 	return usual, err
 }
 
-// An officeWalker reads the paragraphs and tables of Word and PowerPoint, whose markup is much alike.
+// An officeWalker reads the paragraphs and tables of Word and of drawings, such as slides, whose markup
+// is much alike.
 type officeWalker struct {
 	*reader
 	level func(paragraph *node) int // of a heading
-	notes map[string]*node          // footnotes, endnotes and comments not yet read, by noteKey
+
+	// Only Word has these.
+	styles wordStyles
+	lists  wordNumbering
+	notes  map[string]*node // footnotes, endnotes and comments not yet read, by noteKey
+	embed  func(id string)  // reads a part that is in another format
+
+	style        string       // of the paragraph being read
+	look         look         // of the run being read
+	shapeList    *listCounter // of the shape being read
+	instructions []byte       // of the field being read
 }
 
 func bodyText(*node) int { return 0 }
@@ -77,30 +96,17 @@ func (w *officeWalker) walk(parent *node) {
 		switch n.name {
 		case "del", "moveFrom": // tracked as removed
 		case "Fallback": // the same again, for older programs
-		case "pPr", "rt", "lstStyle": // settings, and readings printed above characters
-		case "t":
-			w.write(n.ownText())
-			w.walk(n) // in a diagram it holds paragraphs
-		case "r":
-			if isRaised(n.child("rPr")) {
-				w.writeAs(look{raised: true}, func() { w.walk(n) })
-			} else {
-				w.walk(n)
-			}
-		case "ser":
-			w.series(n)
-		case "tab", "ptab":
-			w.write(" ")
-		case "br", "cr":
-			w.write("\n")
-		case "noBreakHyphen":
-			w.write("-")
+		case "pPr", "rPr", "rt", "lstStyle": // settings, and readings printed above characters
 		case "p":
-			w.walk(n)
-			w.endParagraph(w.level(n))
-			w.addAsides()
+			w.paragraph(n)
 		case "tbl":
 			w.table(n)
+		case "ser":
+			w.series(n)
+		case "txBody":
+			w.shapeList = &listCounter{}
+			w.walk(n)
+			w.shapeList = nil
 		case "txbxContent":
 			w.setAside(func() { w.walk(n) })
 		case "footnoteReference", "endnoteReference", "commentReference":
@@ -109,15 +115,78 @@ func (w *officeWalker) walk(parent *node) {
 				delete(w.notes, key)
 				w.setAside(func() { w.walk(note) })
 			}
-		default:
+		case "altChunk":
+			if w.embed != nil {
+				w.embed(n.attr("id"))
+			}
+		case "blip", "imagedata":
+			w.warnPictures()
+		case "object", "OLEObject", "oleObj", "control", "videoFile", "audioFile", "contentPart", "subDoc":
+			w.warnObjects()
+		case "graphicData":
+			if strings.HasSuffix(n.attr("uri"), "/chartex") {
+				w.warn("Skipped charts of the newer kinds, such as waterfalls. Save the file as PDF.")
+			}
 			w.walk(n)
+		default:
+			w.inline(n)
 		}
 	}
 }
 
-// isRaised reports whether a run's settings, in Word's form or PowerPoint's, make it a superscript.
-func isRaised(settings *node) bool {
-	return settings.child("vertAlign").attr("val") == "superscript" || settings.number("baseline") > 0
+// inline reads what may be part of a paragraph's text.
+func (w *officeWalker) inline(n *node) {
+	switch n.name {
+	case "r":
+		outer := w.look
+		w.look = w.lookOf(n)
+		w.walk(n)
+		w.look = outer
+	case "t":
+		w.writeAs(w.look, n.ownText())
+		w.walk(n) // in a diagram it holds paragraphs
+	case "sym":
+		l := w.look
+		l.font = n.attr("font")
+		w.writeAs(l, symbolCode(n))
+	case "tab", "ptab":
+		w.write(" ")
+	case "br", "cr":
+		w.write("\n")
+	case "noBreakHyphen":
+		w.writeAs(w.look, "-")
+	case "oMath", "oMathPara":
+		w.writeMath(n)
+	case "instrText":
+		w.instructions = append(w.instructions, n.ownText()...)
+	case "fldChar":
+		if n.attr("fldCharType") == "end" { // with no stored text before it
+			w.field(string(w.instructions))
+		}
+		w.instructions = nil
+		w.formField(n.child("ffData"))
+	case "fldSimple":
+		if n.first("t") == nil {
+			w.field(n.attr("instr"))
+		}
+		w.walk(n)
+	default:
+		w.walk(n)
+	}
+}
+
+func (w *officeWalker) paragraph(n *node) {
+	if w.shapeList != nil {
+		w.write(drawingLabel(n, w.shapeList) + " ")
+	} else {
+		w.write(w.lists.label(n, w.styles) + " ")
+	}
+	outer := w.style
+	w.style = n.child("pPr", "pStyle").attr("val")
+	w.walk(n)
+	w.style = outer
+	w.endParagraph(w.level(n))
+	w.addAsides()
 }
 
 // series reads a chart's series, from the copy of its cells that the chart keeps, as

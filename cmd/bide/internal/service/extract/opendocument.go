@@ -2,7 +2,9 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -21,52 +23,65 @@ func (r *reader) readOpenDocument(a *archive) error {
 	if body == nil {
 		return corrupt(a.format, "it has no body")
 	}
-	w := openWalker{reader: r, raised: raisedStyles(content)}
+	var shared *node
+	if a.has("styles.xml") {
+		if shared, err = a.xml("styles.xml"); err != nil {
+			return err
+		}
+	}
+	w := openWalker{
+		reader: r, archive: a, styles: readOpenStyles(shared, content), controls: readControls(body),
+		counters: map[string]*listCounter{},
+	}
 	switch a.format {
 	case "odp":
-		return w.pages(body, "page", w.walk)
+		return w.pages(body, "page", "slides", w.walk)
 	case "ods":
-		return w.pages(body, "table", func(sheet *node) {
-			r.addSheet(sheet.attr("name"), r.capture(func() { w.table(sheet) }))
+		return w.pages(body, "table", "sheets", func(sheet *node) {
+			r.addSheet(sheet.attr("name"), r.capture(func() {
+				w.table(sheet)
+				w.walk(cmp.Or(sheet.child("shapes"), &node{}))
+			}))
 		})
 	}
 	w.walk(body)
-	if !a.has("styles.xml") {
-		return nil
-	}
-	styles, err := a.xml("styles.xml")
-	for headersAndFooters := range styles.all("master-styles") {
+	w.styles = readOpenStyles(shared) // its own styles have the same names as the body's
+	for headersAndFooters := range shared.all("master-styles") {
 		r.addDistinct(r.capture(func() { w.walk(headersAndFooters) }))
 	}
-	return err
+	return nil
 }
 
 type openWalker struct {
 	*reader
-	raised      map[string]bool // the styles that make a superscript, by name
+	archive  *archive
+	styles   openStyles
+	controls map[string]*node        // of forms, by id
+	counters map[string]*listCounter // of earlier lists, by id and by style
+	outline  listCounter             // of headings
+
 	inParagraph bool
+	look        look
+	list        openList
+	label       string // for the next paragraph
 }
 
-func raisedStyles(content *node) map[string]bool {
-	raised := map[string]bool{}
-	for style := range content.child("document-content", "automatic-styles").all("style") {
-		position := style.child("text-properties").attr("text-position") // "super 58%" or "33% 58%"
-		raised[style.attr("name")] = strings.HasPrefix(position, "super") ||
-			strings.IndexAny(position, "123456789") == 0
-	}
-	return raised
-}
-
-func (w *openWalker) pages(body *node, name string, read func(*node)) error {
+func (w *openWalker) pages(body *node, name, kind string, read func(*node)) error {
 	pages := slices.Collect(body.all(name))
 	if err := w.setPages(len(pages)); err != nil {
 		return err
 	}
+	var hidden []string
 	for i, page := range pages {
 		w.page = i + 1
-		read(page)
+		if w.styles.hides(page) {
+			hidden = append(hidden, cmp.Or(page.attr("name"), strconv.Itoa(w.page)))
+		} else {
+			read(page)
+		}
 		w.pageDone()
 	}
+	w.warnHidden(kind, hidden)
 	return nil
 }
 
@@ -75,28 +90,71 @@ func (w *openWalker) walk(parent *node) {
 		switch n.name {
 		case "":
 			if w.inParagraph {
-				w.write(oneLine(n.text))
+				w.writeAs(w.look, oneLine(n.text))
 			}
-		case "tracked-changes", "note-citation", "ruby-text", "page-number", "desc":
+		case "tracked-changes", "note-citation", "ruby-text", "page-number", "desc", "number", "forms":
 		case "s", "tab":
 			w.write(" ")
 		case "line-break":
 			w.write("\n")
 		case "span":
-			if w.raised[n.attr("style-name")] {
-				w.writeAs(look{raised: true}, func() { w.walk(n) })
-			} else {
-				w.walk(n)
-			}
+			w.styled("text", n)
 		case "p", "h":
 			w.paragraph(n)
+		case "list":
+			w.readList(n)
 		case "table":
 			w.table(n)
-		case "frame", "note-body", "annotation":
+		case "frame":
+			w.frame(n)
+		case "note-body", "annotation":
 			w.floating(n)
+		case "control":
+			w.control(w.controls[n.attr("control")])
+		case "fieldmark", "fieldmark-start":
+			w.formField(n)
 		default:
 			w.walk(n)
 		}
+	}
+}
+
+// styled reads what is inside n as its style, of the given family, sets it.
+func (w *openWalker) styled(family string, n *node) {
+	outer := w.look
+	w.look = w.styles.look(family, n.attr("style-name"), outer)
+	w.walk(n)
+	w.look = outer
+}
+
+// frame reads the first thing in a frame. Any picture after it only stands in for it.
+func (w *openWalker) frame(n *node) {
+	switch object := n.child("object"); {
+	case object != nil:
+		w.object(object)
+	case n.child("object-ole") != nil, n.child("plugin") != nil:
+		w.warnObjects()
+	default:
+		if n.child("image") != nil && n.child("table") == nil {
+			w.warnPictures()
+		}
+		w.floating(n)
+	}
+}
+
+// object reads an equation, or a chart's titles and figures.
+func (w *openWalker) object(n *node) {
+	if link := n.attr("href"); link != "" {
+		part := resolve("", link+"/content.xml")
+		n, _ = w.archive.xml(part)                     // if it cannot be read, it is skipped below
+		delete(w.archive.parts, strings.ToLower(part)) // or it could be unpacked without end
+	}
+	if chart := n.child("document-content", "body", "chart"); chart != nil {
+		w.floating(chart)
+	} else if equation := n.child("math"); equation == nil {
+		w.warnObjects()
+	} else if w.writeMath(equation); !w.inParagraph {
+		w.endParagraph(0)
 	}
 }
 
@@ -105,21 +163,26 @@ func (w *openWalker) paragraph(n *node) {
 		w.floating(&node{children: []*node{n}})
 		return
 	}
-	w.inParagraph = true
-	w.walk(n)
-	w.inParagraph = false
 	level := 0
 	if n.name == "h" {
 		level = max(n.number("outline-level"), 1)
+		if w.list.depth == 0 && n.attr("is-list-header") != "true" {
+			w.label = countItem(&w.outline, w.styles.outline, listLevel(level-1), n)
+		}
 	}
+	w.write(cmp.Or(n.child("number").ownText(), w.label) + " ")
+	w.inParagraph, w.label = true, ""
+	w.styled("paragraph", n)
+	w.inParagraph = false
 	w.endParagraph(level)
 	w.addAsides()
 }
 
 // floating reads what is anchored in a paragraph but is no part of it, or stands alone on a slide.
 func (w *openWalker) floating(n *node) {
-	inParagraph := w.inParagraph
-	w.inParagraph = false
+	inParagraph, l, list := w.inParagraph, w.look, w.list
+	w.inParagraph, w.look, w.list = false, look{}, openList{}
+	defer func() { w.look, w.list = l, list }()
 	w.setAside(func() {
 		w.walk(n)
 		if n.attr("class") == "title" {
@@ -134,6 +197,14 @@ func (w *openWalker) floating(n *node) {
 }
 
 func (w *openWalker) table(n *node) {
+	var columnStyles []string
+	for _, column := range n.children {
+		if column.name == "table-column" {
+			repeats := min(max(column.number("number-columns-repeated"), 1), maxSpan)
+			style := column.attr("default-cell-style-name")
+			columnStyles = append(columnStyles, slices.Repeat([]string{style}, repeats)...)
+		}
+	}
 	t := table{r: w.reader}
 	for row := range n.all("table-row") {
 		var cells [][]document.Block
@@ -141,7 +212,7 @@ func (w *openWalker) table(n *node) {
 			if cell.name != "table-cell" && cell.name != "covered-table-cell" {
 				continue
 			}
-			blocks := w.capture(func() { w.walk(cell) })
+			blocks := w.capture(func() { w.cell(cell, at(columnStyles, len(cells))) })
 			for range min(max(cell.number("number-columns-repeated"), 1), maxSpan) {
 				cells = append(cells, blocks)
 			}
@@ -149,4 +220,20 @@ func (w *openWalker) table(n *node) {
 		t.addRichRow(cells)
 	}
 	t.end()
+}
+
+func (w *openWalker) cell(n *node, columnStyle string) {
+	outer := w.look
+	w.look = w.styles.look("table-cell", cmp.Or(n.attr("style-name"), columnStyle), outer)
+	defer func() { w.look = outer }()
+	if n.child("p") == nil { // a library saved it, and not as the sheet shows it
+		value := cmp.Or(n.attr("value"), n.attr("date-value"), n.attr("time-value"), n.attr("boolean-value"),
+			n.attr("string-value"))
+		if formula := n.attr("formula"); formula != "" && value == "" && n.attr("value-type") != "string" {
+			value = strings.TrimPrefix(formula, "of:")
+			w.warnFormulas()
+		}
+		w.writeAs(w.look, value)
+	}
+	w.walk(n)
 }

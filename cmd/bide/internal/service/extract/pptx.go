@@ -1,8 +1,13 @@
 package extract
 
-import "slices"
+import (
+	"slices"
+	"strconv"
 
-// readPPTX reads each slide as a page: its title, its other shapes, then the speaker's notes.
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+)
+
+// readPPTX reads each slide as a page: its title, its other shapes, the speaker's notes, then comments.
 func (r *reader) readPPTX(a *archive) error {
 	slides, err := slideParts(a)
 	if err != nil {
@@ -11,13 +16,21 @@ func (r *reader) readPPTX(a *archive) error {
 	if err := r.setPages(len(slides)); err != nil {
 		return err
 	}
-	for i, slide := range slides {
+	var hidden []string
+	for i, part := range slides {
 		r.page = i + 1
-		if err := r.readSlide(a, slide); err != nil {
+		slide, err := a.xml(part)
+		if err != nil {
+			return err
+		}
+		if show := slide.child("sld").attr("show"); show == "0" || show == "false" {
+			hidden = append(hidden, strconv.Itoa(r.page))
+		} else if err := r.readSlide(a, part, slide); err != nil {
 			return err
 		}
 		r.pageDone()
 	}
+	r.warnHidden("slides", hidden)
 	return nil
 }
 
@@ -35,10 +48,7 @@ func slideParts(a *archive) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	targets := map[string]string{}
-	for _, link := range links {
-		targets[link.id] = link.target
-	}
+	targets := targetsByID(links)
 	var slides []string
 	for slide := range root.child("presentation", "sldIdLst").all("sldId") {
 		for _, attr := range slide.attrs {
@@ -51,16 +61,12 @@ func slideParts(a *archive) ([]string, error) {
 	return slides, nil
 }
 
-func (r *reader) readSlide(a *archive, part string) error {
-	slide, err := a.xml(part)
-	if err != nil {
-		return err
-	}
+func (r *reader) readSlide(a *archive, part string, slide *node) error {
 	links, err := a.relations(part)
 	if err != nil {
 		return err
 	}
-	notes, err := a.linked(links, "notesSlide")
+	notes, err := a.linked(links, "notesSlide", "comments")
 	if err != nil {
 		return err
 	}
@@ -78,6 +84,9 @@ func (r *reader) readSlide(a *archive, part string) error {
 	for _, page := range notes {
 		takePlaceholders(page, "sldNum", "dt", "hdr", "ftr")
 		w.walk(page)
+		for comment := range page.all("cm") { // of the older kind, which has no paragraphs
+			r.add(document.Block{Text: comment.child("text").ownText()})
+		}
 	}
 	return r.checkText()
 }

@@ -1,11 +1,10 @@
 package extract
 
 import (
+	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -22,6 +21,7 @@ type reader struct {
 	page      int    // of the blocks being added
 	line      []byte // the paragraph being written
 	lastShift shift
+	embedded  bool             // a file inside the file is being read
 	asides    []document.Block // to follow that paragraph
 	text      int64            // counted towards Limits.Text
 }
@@ -41,14 +41,8 @@ func (r *reader) readFile() error {
 	})
 }
 
-// checkGaps fails a file whose content is all of kinds that are not read. Scans are for [Verdict].
-func (r *reader) checkGaps() error {
-	whole := r.FirstPage == 0 && r.NextPage == 0
-	if whole && len(r.Blocks) == 0 && len(r.Skipped) == 0 && len(r.Warnings) > 0 {
-		return document.Fail(document.Unsupported, "Nothing in the file can be read. %s",
-			strings.Join(r.Warnings, " "))
-	}
-	return nil
+func inMemory(data []byte) source {
+	return io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
 }
 
 func withFile(path string, use func(source) error) error {
@@ -115,13 +109,6 @@ func (r *reader) setPages(n int) error {
 
 // pageDone reports progress, which also restarts the parent's clock.
 func (r *reader) pageDone() { r.send(report{Done: r.page, Total: r.Pages}) }
-
-// warn names, once, something that holds content and is not read, and says what to do about it.
-func (r *reader) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); len(r.Warnings) < maxWarnings && !slices.Contains(r.Warnings, text) {
-		r.Warnings = append(r.Warnings, text)
-	}
-}
 
 // add appends a block of the current page, unless it is blank.
 func (r *reader) add(b document.Block) {

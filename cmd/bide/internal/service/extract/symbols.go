@@ -7,7 +7,7 @@ type symbolFont map[byte]rune
 
 // symbolFontNamed returns nil for a font of ordinary text.
 func symbolFontNamed(name string) symbolFont {
-	name = strings.ToLower(strings.NewReplacer(" ", "", `"`, "", "'", "").Replace(name))
+	name = strings.ToLower(strings.ReplaceAll(strings.Trim(name, ` "'`), " ", ""))
 	return symbolFonts[strings.TrimSuffix(strings.TrimSuffix(name, "-regular"), "mt")]
 }
 
@@ -33,23 +33,26 @@ func (f symbolFont) decode(text string) (shown string, known bool) {
 
 func isSymbolCode(c rune) bool { return c>>8 == 0xf0 }
 
-// writeIn writes text that is set in the named font.
-func (r *reader) writeIn(font, text string) {
-	if symbols := symbolFontNamed(font); symbols != nil {
-		var known bool
-		if text, known = symbols.decode(text); !known {
-			r.warnSymbols()
-		}
+// inUnicode returns the characters that text shows in its font.
+func (r *reader) inUnicode(l look, text string) string {
+	known := true
+	if symbols := symbolFontNamed(l.font); symbols != nil {
+		text, known = symbols.decode(text)
 	} else if strings.ContainsFunc(text, isSymbolCode) {
+		symbols = symbolFontNamed(l.codeFont)
 		text = strings.Map(func(c rune) rune {
-			if isSymbolCode(c) {
-				return ' '
+			if !isSymbolCode(c) {
+				return c
 			}
-			return c
+			shown, ok := symbols.decode(string(c))
+			known = known && ok
+			return firstRune(shown)
 		}, text)
+	}
+	if !known {
 		r.warnSymbols()
 	}
-	r.write(text)
+	return text
 }
 
 func (r *reader) warnSymbols() {

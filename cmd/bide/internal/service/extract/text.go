@@ -1,6 +1,10 @@
 package extract
 
 import (
+	"encoding/json"
+	"errors"
+	"html"
+	"io"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -17,6 +21,11 @@ func (r *reader) readText(src source) error {
 	if err != nil {
 		return err
 	}
+	r.addText(unescaped(text))
+	return nil
+}
+
+func (r *reader) addText(text string) {
 	var lines []string
 	for line := range strings.Lines(text + "\n\n") {
 		if line = strings.TrimSpace(line); line != "" {
@@ -26,7 +35,31 @@ func (r *reader) readText(src source) error {
 			lines = lines[:0]
 		}
 	}
-	return nil
+}
+
+var jsonEscapes = regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4}|\\[bfnrt"/\\])+`)
+
+// unescaped spells out the characters that JSON or XML writes as escapes, and leaves other text alone.
+func unescaped(text string) string {
+	switch {
+	case strings.HasPrefix(text, "<?xml"):
+		return norm.NFC.String(html.UnescapeString(text))
+	case strings.Contains(text, `\`) && isJSON(text):
+		return norm.NFC.String(jsonEscapes.ReplaceAllStringFunc(text, func(escapes string) (plain string) {
+			_ = json.Unmarshal([]byte(`"`+escapes+`"`), &plain) // the pattern admits only what is valid
+			return plain
+		}))
+	}
+	return text
+}
+
+// isJSON accepts one value or several, as in JSON Lines, the last of which may be cut off.
+func isJSON(text string) bool {
+	for values := json.NewDecoder(strings.NewReader(text)); ; {
+		if err := values.Decode(new(json.RawMessage)); err != nil {
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		}
+	}
 }
 
 // load returns all of a file in a text format.
@@ -36,7 +69,7 @@ func (r *reader) load(src source) ([]byte, error) {
 			size(src.Size()), size(limit))
 	}
 	data := make([]byte, src.Size())
-	_, err := src.ReadAt(data, 0)
+	_, err := io.ReadFull(io.NewSectionReader(src, 0, src.Size()), data)
 	return data, err
 }
 

@@ -1,21 +1,52 @@
 package extract
 
 import (
+	"bytes"
 	"encoding/xml"
 	"io"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
+// calculationShare is the fraction of a sheet's time limit in which its formulas are worked out.
+const calculationShare = 4
+
+// A workbookReader takes values from excelize, which formats them, and the rest from the archive.
+type workbookReader struct {
+	*reader
+	archive *archive
+	book    *excelize.File
+	survey  *cellSurvey
+}
+
 // readXLSX reads each sheet as a page, headed by its name, with values as the sheet shows them.
 func (r *reader) readXLSX(a *archive) error {
-	if err := checkWorkbook(a); err != nil {
+	const main = "xl/workbook.xml"
+	root, err := a.xml(main)
+	if err != nil {
 		return err
 	}
-	book, err := excelize.OpenReader(io.NewSectionReader(a.src, 0, a.src.Size()), excelize.Options{
+	links, err := a.relations(main)
+	if err != nil {
+		return err
+	}
+	sheets := slices.Collect(root.child("workbook", "sheets").all("sheet"))
+	if err := r.setPages(len(sheets)); err != nil {
+		return err
+	}
+	w := workbookReader{reader: r, archive: a}
+	if w.survey, err = newCellSurvey(a, root.child("workbook"), links); err != nil {
+		return err
+	}
+	if err := checkWorkbook(a, links); err != nil {
+		return err
+	}
+	w.book, err = excelize.OpenReader(io.NewSectionReader(a.src, 0, a.src.Size()), excelize.Options{
 		UnzipSizeLimit:    r.Limits.Unpacked,
 		UnzipXMLSizeLimit: r.Limits.Unpacked, // no temporary files
 		ShortDatePattern:  "yyyy-mm-dd",      // for dates left to the reader's locale
@@ -23,34 +54,27 @@ func (r *reader) readXLSX(a *archive) error {
 	if err != nil {
 		return corrupt("xlsx", "its structure cannot be read")
 	}
-	defer book.Close()
-	sheets := book.GetSheetList()
-	if err := r.setPages(len(sheets)); err != nil {
-		return err
-	}
-	for i, name := range sheets {
-		r.page = i + 1
-		rows := r.capture(func() { err = r.readSheet(book, name) })
-		if err != nil {
-			return err
-		}
-		r.addSheet(name, rows)
-		r.pageDone()
-	}
-	return nil
+	defer w.book.Close()
+	return w.sheets(sheets, targetsByID(links))
 }
 
-// checkWorkbook finds the faults that excelize would take for the end of a sheet.
-func checkWorkbook(a *archive) error {
+// checkWorkbook holds to the limits the parts that only excelize parses.
+func checkWorkbook(a *archive, links []relation) error {
+	surveyed := map[string]bool{}
+	for _, link := range links {
+		surveyed[strings.ToLower(link.target)] = link.kind == "worksheet" || link.kind == "sharedStrings"
+	}
 	for name := range a.parts {
 		if !strings.HasSuffix(name, ".xml") || !strings.HasPrefix(name, "xl/") {
 			continue
 		}
-		part, err := a.open(name, a.unpacked) // a sheet is never held as a tree, so it may be most of the file
+		part, err := a.open(name, a.unpacked)
 		if err != nil {
 			return err
 		}
-		err = a.scan(part, func(xml.Token) {})
+		if !surveyed[name] {
+			err = a.scan(part, func(xml.Token) {})
+		}
 		part.Close()
 		if err != nil {
 			return err
@@ -59,20 +83,72 @@ func checkWorkbook(a *archive) error {
 	return nil
 }
 
-func (r *reader) readSheet(book *excelize.File, name string) error {
-	rows, err := book.Rows(name)
+func (w *workbookReader) sheets(sheets []*node, parts map[string]string) (err error) {
+	var hidden []string
+	for i, sheet := range sheets {
+		w.page = i + 1
+		name := sheet.attr("name")
+		if state := sheet.attr("state"); state == "hidden" || state == "veryHidden" {
+			hidden = append(hidden, name)
+			continue
+		}
+		blocks := w.capture(func() { err = w.sheet(name, parts[sheet.attr("id")]) })
+		if err != nil {
+			return err
+		}
+		w.addSheet(name, blocks)
+		w.pageDone()
+	}
+	w.warnHidden("sheets", hidden)
+	return nil
+}
+
+func (w *workbookReader) sheet(name, part string) error {
+	odd, margins, err := w.survey.sheet(w.archive, part)
+	if err != nil {
+		return err
+	}
+	if err := w.rows(name, odd); err != nil {
+		return err
+	}
+	comments, _ := w.book.GetComments(name) // the cells are worth having without them
+	for _, comment := range comments {
+		w.write(comment.Text)
+		for _, run := range comment.Paragraph {
+			w.write(run.Text)
+		}
+		w.endParagraph(0)
+	}
+	for _, text := range slices.Compact(margins) {
+		w.add(document.Block{Text: text})
+	}
+	return w.floating(name, part)
+}
+
+func (w *workbookReader) rows(sheet string, odd map[int][]oddCell) error {
+	rows, err := w.book.Rows(sheet)
 	if err != nil {
 		return corrupt("xlsx", "a sheet is missing")
 	}
 	defer rows.Close()
-	t := table{r: r}
-	for rows.Next() {
+	t, deadline := table{r: w.reader}, time.Now().Add(w.Limits.Time/calculationShare)
+	for row := 1; rows.Next(); row++ {
 		cells, err := rows.Columns()
 		if err != nil {
 			return corrupt("xlsx", "a row cannot be read")
 		}
+		for _, c := range odd[row] {
+			if c.column > len(cells) {
+				continue // a style on nothing
+			}
+			value := cells[c.column-1]
+			if c.unsaved {
+				value = w.calculate(sheet, c.column, row, deadline)
+			}
+			cells[c.column-1] = w.cellText(c, value)
+		}
 		t.addRow(cells)
-		if err := r.checkText(); err != nil {
+		if err := w.checkText(); err != nil {
 			return err
 		}
 	}
@@ -80,15 +156,80 @@ func (r *reader) readSheet(book *excelize.File, name string) error {
 	if rows.Error() != nil {
 		return corrupt("xlsx", "a row cannot be read")
 	}
-	comments, _ := book.GetComments(name) // the cells are worth having without them
-	for _, comment := range comments {
-		r.write(comment.Text)
-		for _, run := range comment.Paragraph {
-			r.write(run.Text)
+	return nil
+}
+
+// calculate returns the result of a cell's formula or, failing that, the formula.
+func (w *workbookReader) calculate(sheet string, column, row int, deadline time.Time) string {
+	cell, _ := excelize.CoordinatesToCellName(column, row) // a bad name has no formula
+	if time.Now().Before(deadline) {
+		if result, err := w.book.CalcCellValue(sheet, cell); err == nil {
+			return result
 		}
-		r.endParagraph(0)
+	}
+	w.warnFormulas()
+	formula, _ := w.book.GetCellFormula(sheet, cell)
+	return "=" + strings.TrimPrefix(formula, "=")
+}
+
+// floating reads what lies over a sheet's cells: text boxes, charts and boxes to tick.
+func (w *workbookReader) floating(sheet, part string) error {
+	links, err := w.archive.relations(part)
+	if err != nil {
+		return err
+	}
+	for _, link := range links {
+		switch link.kind {
+		case "drawing":
+			if err := w.drawing(link.target); err != nil {
+				return err
+			}
+		case "vmlDrawing":
+			// Asking excelize for controls loads the whole sheet, and most such parts only place comments.
+			markup, _ := w.archive.bytes(link.target)
+			if bytes.Contains(markup, []byte(`"Checkbox"`)) || bytes.Contains(markup, []byte(`"Radio"`)) {
+				w.controls(sheet)
+			}
+		case "oleObject", "package", "control":
+			w.warnObjects()
+		case "image":
+			w.warnPictures()
+		}
+	}
+	if w.archive.has("xl/richData/richValueRel.xml") { // placed in cells
+		w.warnPictures()
 	}
 	return nil
+}
+
+func (w *workbookReader) drawing(part string) error {
+	root, err := w.archive.xml(part)
+	if err != nil {
+		return err
+	}
+	links, err := w.archive.relations(part)
+	if err != nil {
+		return err
+	}
+	walker := officeWalker{reader: w.reader, level: bodyText}
+	walker.walk(root)
+	return walker.figures(w.archive, links)
+}
+
+func (w *workbookReader) controls(sheet string) {
+	controls, err := w.book.GetFormControls(sheet)
+	if err != nil {
+		w.warnObjects()
+	}
+	for _, c := range controls {
+		if c.Type == excelize.FormControlCheckBox || c.Type == excelize.FormControlOptionButton {
+			w.write(checkbox(c.Checked) + " " + c.Text)
+			for _, run := range c.Paragraph {
+				w.write(run.Text)
+			}
+			w.endParagraph(0)
+		}
+	}
 }
 
 // addSheet adds nothing for a blank sheet, so that a blank workbook counts as empty.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,20 +28,50 @@ func (a *archive) xml(name string) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	open := []*node{{}}
-	err = a.scan(bytes.NewReader(withoutBOM(data)), func(token xml.Token) {
-		parent := open[len(open)-1]
-		switch t := token.(type) {
-		case xml.StartElement:
-			n := &node{name: t.Name.Local, attrs: t.Attr}
-			parent.children, open = append(parent.children, n), append(open, n)
-		case xml.EndElement:
-			open = open[:len(open)-1]
-		case xml.CharData:
-			parent.children = append(parent.children, &node{text: string(t)})
+	data = withoutBOM(data)
+	if bytes.Count(data, []byte("<"))-bytes.Count(data, []byte("</")) > maxElements {
+		return nil, tooLarge("A part of the file has more than the limit of %d million elements.",
+			maxElements/1_000_000)
+	}
+	open := branch{{}}
+	err = a.scan(bytes.NewReader(data), open.grow)
+	return open[0], err
+}
+
+// stream passes on the elements of the given names one by one, so the part may be most of the file.
+func (a *archive) stream(name string, elements []string, visit func(*node)) error {
+	part, err := a.open(name, a.unpacked)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	open := branch{{}}
+	return a.scan(part, func(token xml.Token) {
+		start, _ := token.(xml.StartElement)
+		if len(open) == 1 && !slices.Contains(elements, start.Name.Local) {
+			return
+		}
+		if open.grow(token); len(open) == 1 {
+			visit(open[0].children[0])
+			open[0].children = open[0].children[:0]
 		}
 	})
-	return open[0], err
+}
+
+// A branch is the open elements of a tree that is being parsed, outermost first.
+type branch []*node
+
+func (b *branch) grow(token xml.Token) {
+	parent := (*b)[len(*b)-1]
+	switch t := token.(type) {
+	case xml.StartElement:
+		n := &node{name: t.Name.Local, attrs: t.Attr}
+		parent.children, *b = append(parent.children, n), append(*b, n)
+	case xml.EndElement:
+		*b = (*b)[:len(*b)-1]
+	case xml.CharData:
+		parent.children = append(parent.children, &node{text: string(t)})
+	}
 }
 
 // scan passes each token to visit, and fails if the XML is malformed or nested too deeply.
@@ -107,6 +138,14 @@ func (n *node) child(path ...string) *node {
 		if c.name == path[0] {
 			return c.child(path[1:]...)
 		}
+	}
+	return nil
+}
+
+// first returns the first element of a name below n.
+func (n *node) first(name string) *node {
+	for found := range n.all(name) {
+		return found
 	}
 	return nil
 }
