@@ -14,7 +14,7 @@ const telling = 8
 type secrets []string
 
 func secretsOf(base *url.URL, key string) secrets {
-	s := secrets{key}
+	s := secrets{key, url.QueryEscape(key), strings.ReplaceAll(key, "/", `\/`)}
 	if password, ok := base.User.Password(); ok {
 		s = append(s, password, base64.StdEncoding.EncodeToString([]byte(base.User.Username()+":"+password)))
 	}
