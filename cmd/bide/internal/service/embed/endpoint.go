@@ -21,6 +21,7 @@ const (
 type endpoint struct {
 	api       *openai.Client
 	model     string
+	limiter   *limiter
 	dimension atomic.Int64 // of the first good reply
 }
 
@@ -28,13 +29,13 @@ type endpoint struct {
 // apiKey, if there is one, and nothing from the OPENAI_* variables.
 //
 // A call makes one request, unless the input is refused and has to be split. Retrying is the caller's
-// business: see [Permanent] and [RetryAfter].
+// business: see [Permanent] and [RetryAfter]. Calls of Embed wait for their turn if the endpoint serves few at once.
 func NewEndpoint(baseURL, model, apiKey string) Embedder {
 	return newEndpoint(baseURL, model, apiKey, http.DefaultClient)
 }
 
 func newEndpoint(baseURL, model, apiKey string, client *http.Client) *endpoint {
-	return &endpoint{api: openai.NewClient(baseURL, apiKey, client), model: model}
+	return &endpoint{api: openai.NewClient(baseURL, apiKey, client), model: model, limiter: newLimiter()}
 }
 
 // Model includes the address, since some servers answer to any name with whatever model they hold.
@@ -46,7 +47,7 @@ func (e *endpoint) Embed(ctx context.Context, texts []string) ([][]float32, erro
 	if len(texts) == 0 {
 		return nil, nil
 	}
-	vectors, err := e.request(ctx, texts, requestTimeout)
+	vectors, err := e.requestBatch(ctx, texts)
 	if refusesInput(err) {
 		return e.embedInParts(ctx, texts, err)
 	}
@@ -54,10 +55,10 @@ func (e *endpoint) Embed(ctx context.Context, texts []string) ([][]float32, erro
 }
 
 func (e *endpoint) EmbedQuery(ctx context.Context, text string) ([]float32, error) {
-	vectors, err := e.request(ctx, []string{text}, queryTimeout)
+	vectors, err := e.requestQuery(ctx, text)
 	for refusesInput(err) && canHalve(text) {
 		text, _ = halve(text) // a local model, too, reads only the start of a long query
-		vectors, err = e.request(ctx, []string{text}, queryTimeout)
+		vectors, err = e.requestQuery(ctx, text)
 	}
 	if err != nil {
 		return nil, err
@@ -65,9 +66,26 @@ func (e *endpoint) EmbedQuery(ctx context.Context, text string) ([]float32, erro
 	return vectors[0], nil
 }
 
-func (e *endpoint) request(ctx context.Context, texts []string, timeout time.Duration) ([][]float32, error) {
-	limited, cancel := context.WithTimeout(ctx, timeout)
+func (e *endpoint) requestBatch(ctx context.Context, texts []string) (vectors [][]float32, err error) {
+	size := 0
+	for _, text := range texts {
+		size += len(text)
+	}
+	err = e.limiter.do(ctx, size, func(limited context.Context) error {
+		vectors, err = e.request(ctx, limited, texts)
+		return err
+	})
+	return vectors, err
+}
+
+func (e *endpoint) requestQuery(ctx context.Context, text string) ([][]float32, error) {
+	limited, cancel := context.WithTimeoutCause(ctx, queryTimeout, fmt.Errorf("did not answer within %v", queryTimeout))
 	defer cancel()
+	return e.request(ctx, limited, []string{text})
+}
+
+// request tells the end of limited, which is the endpoint's fault, from that of its parent ctx.
+func (e *endpoint) request(ctx, limited context.Context, texts []string) ([][]float32, error) {
 	items, err := e.api.Embed(limited, e.model, texts)
 	var vectors [][]float32
 	switch {
@@ -76,7 +94,7 @@ func (e *endpoint) request(ctx context.Context, texts []string, timeout time.Dur
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
-		err = fmt.Errorf("did not answer within %v", timeout)
+		err = context.Cause(limited)
 	}
 	if err != nil {
 		return nil, &endpointError{address: e.api.Address(), cause: err}

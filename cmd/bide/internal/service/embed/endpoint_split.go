@@ -45,7 +45,7 @@ func (e *endpoint) embedInParts(ctx context.Context, texts []string, refusal err
 // were accepted, and might meet the limit at the same place for ever.
 func (e *endpoint) embedPatiently(ctx context.Context, texts []string) ([][]float32, error) {
 	const tries = 3
-	vectors, err := e.request(ctx, texts, requestTimeout)
+	vectors, err := e.requestBatch(ctx, texts)
 	for range tries - 1 {
 		wait, ok := RetryAfter(err)
 		if !ok || wait > requestTimeout {
@@ -56,7 +56,7 @@ func (e *endpoint) embedPatiently(ctx context.Context, texts []string) ([][]floa
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
-		vectors, err = e.request(ctx, texts, requestTimeout)
+		vectors, err = e.requestBatch(ctx, texts)
 	}
 	if refusesInput(err) {
 		return e.embedInParts(ctx, texts, err)

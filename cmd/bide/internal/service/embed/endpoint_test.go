@@ -9,6 +9,8 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -87,6 +89,7 @@ func TestEndpointFailures(t *testing.T) {
 		{server: reply(429, `{"error": "slow down"}`), want: `429 "slow down"`},
 		{server: reply(429, "", "Retry-After", "2"), want: "429", wait: 2 * time.Second},
 		{server: reply(409, `{"error": "locked"}`), want: `409 "locked"`},
+		{server: reply(429, "", "Retry-After", "0.25"), want: "429", wait: 250 * time.Millisecond},
 		{server: reply(429, "", "Retry-After-Ms", "1500"), want: "429", wait: 1500 * time.Millisecond},
 		{server: reply(429, "", "Retry-After", "86400"), want: "429", wait: time.Hour},
 		{server: reply(503, "", "Retry-After", "Sat, 01 Jan 2000 00:03:00 GMT"), want: "503", wait: 3 * time.Minute},
@@ -161,6 +164,58 @@ func TestEndpointSplitsWhatIsTooLong(t *testing.T) {
 			requests = 0
 			if query, err := e.EmbedQuery(t.Context(), long); fmt.Sprint(query) != "[1 0]" || err != nil {
 				t.Errorf("as a query: got %v, %v; want the vector of its start", query, err)
+			}
+		})
+	}
+}
+
+func TestEndpointAdaptsToHowManyItServesAtOnce(t *testing.T) {
+	const workers, batches = 8, 10
+	for name, c := range map[string]struct {
+		slots     int
+		takes     time.Duration
+		refuses   bool // when it is busy; otherwise it queues
+		maxErrors int
+	}{
+		"one at a time":         {slots: 1, takes: 20 * time.Second},
+		"one at a time, slowly": {slots: 1, takes: 50 * time.Second},
+		"one, with no queue":    {slots: 1, takes: time.Second, refuses: true, maxErrors: 2 * workers},
+		"all at once, slowly":   {slots: workers, takes: 20 * time.Second},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			slots := make(chan struct{}, c.slots)
+			var inside, lateCrowds, errs atomic.Int32
+			start := time.Now()
+			ideal := c.takes * workers * batches / time.Duration(c.slots)
+			e := endpointFor(func(w http.ResponseWriter, r *http.Request) {
+				defer inside.Add(-1)
+				if n := int(inside.Add(1)); n > c.slots+1 && time.Since(start) > ideal/2 {
+					lateCrowds.Add(1)
+				} else if n > c.slots && c.refuses {
+					reply(503, "busy")(w, r)
+					return
+				}
+				slots <- struct{}{}
+				time.Sleep(c.takes)
+				<-slots
+				countLetters(inputs(t, r))(w, r)
+			})
+			var group sync.WaitGroup
+			for range workers {
+				group.Go(func() {
+					for done := 0; done < batches && errs.Load() < 1000; {
+						if _, err := e.Embed(t.Context(), []string{"a"}); err != nil {
+							errs.Add(1)
+						} else {
+							done++
+						}
+					}
+				})
+			}
+			group.Wait()
+			if took := time.Since(start); int(errs.Load()) > c.maxErrors || lateCrowds.Load() > 0 || took > ideal*11/10 {
+				t.Errorf("%s: %d errors and %d late requests in a crowd, in %v for %v of work",
+					name, errs.Load(), lateCrowds.Load(), took, ideal)
 			}
 		})
 	}
