@@ -14,8 +14,11 @@ import (
 // DefaultModel is the model that Load uses unless told otherwise.
 const DefaultModel = "sentence-transformers/all-MiniLM-L6-v2"
 
-// defaultWeights is the SHA-256 of DefaultModel's weights.
-const defaultWeights = "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"
+// DefaultModel is pinned, since the hub's main branch may change: these are its commit and its weights' SHA-256.
+const (
+	defaultCommit  = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+	defaultWeights = "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"
+)
 
 // Options say which model to load.
 type Options struct {
@@ -51,11 +54,11 @@ func load(ctx context.Context, opts Options) (*local, error) {
 		return nil, err
 	}
 	client.Progress = opts.Progress
-	wantSum := ""
+	var commit, wantSum string
 	if opts.Model == DefaultModel {
-		wantSum = defaultWeights
+		commit, wantSum = defaultCommit, defaultWeights
 	}
-	dir, err := client.Fetch(ctx, opts.Model, hubFiles(wantSum))
+	dir, err := client.Fetch(ctx, opts.Model, commit, hubFiles(wantSum))
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil, err
 	} else if err != nil {

@@ -23,7 +23,7 @@ const tinyModel = "./testdata/tiny" // with the dot, it cannot be taken for a na
 var fetchDefault = sync.OnceValue(func() error {
 	client, err := hub.FromEnvironment()
 	if err == nil {
-		_, err = client.Fetch(context.Background(), DefaultModel, hubFiles(defaultWeights))
+		_, err = client.Fetch(context.Background(), DefaultModel, defaultCommit, hubFiles(defaultWeights))
 	}
 	return err
 })

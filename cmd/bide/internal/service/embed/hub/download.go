@@ -23,23 +23,37 @@ const incomplete = ".incomplete"
 
 var errStalled = fmt.Errorf("nothing arrived for %v", stallTimeout)
 
-// revision returns the commit at the head of the model's main branch, or "main" if a mirror does not tell.
-// A refusal is left for the download to report.
-func (c *Client) revision(ctx context.Context, model, file string) (string, error) {
-	revision := "main"
-	err := c.request(ctx, http.MethodHead, model, file, func(resp *http.Response, _ io.Reader) error {
+func (c *Client) urlOf(model, revision, file string) string {
+	return c.Endpoint + "/" + model + "/resolve/" + revision + "/" + file
+}
+
+// resolve returns the revision to ask for and its commit, which is "main" if a mirror does not tell. Some mirrors
+// have only the main branch. A refusal of that is left for the download to report.
+func (c *Client) resolve(ctx context.Context, model, pinned, file string) (revision, commit string, err error) {
+	if pinned != "" {
+		var served bool
+		err := c.request(ctx, http.MethodHead, c.urlOf(model, pinned, file), func(resp *http.Response, _ io.Reader) error {
+			served = refusal(resp) == nil
+			return nil
+		})
+		if served || err != nil {
+			return pinned, pinned, err
+		}
+	}
+	commit = mainBranch
+	err = c.request(ctx, http.MethodHead, c.urlOf(model, mainBranch, file), func(resp *http.Response, _ io.Reader) error {
 		for ; resp != nil; resp = resp.Request.Response { // back through the redirects
-			if commit := resp.Header.Get("X-Repo-Commit"); revisionPattern.MatchString(commit) {
-				revision = commit
+			if told := resp.Header.Get("X-Repo-Commit"); revisionPattern.MatchString(told) {
+				commit = told
 			}
 		}
 		return nil
 	})
-	return revision, err
+	return mainBranch, commit, err
 }
 
-func (c *Client) download(ctx context.Context, model string, file File, path string) error {
-	return c.request(ctx, http.MethodGet, model, file.Name, func(resp *http.Response, body io.Reader) error {
+func (c *Client) download(ctx context.Context, url string, file File, path string) error {
+	return c.request(ctx, http.MethodGet, url, func(resp *http.Response, body io.Reader) error {
 		if err := refusal(resp); err != nil {
 			return err
 		}
@@ -68,15 +82,13 @@ func (c *Client) download(ctx context.Context, model string, file File, path str
 }
 
 // request asks for a file and hands the response to use, with a body that fails if it stalls.
-func (c *Client) request(
-	ctx context.Context, method, model, file string, use func(*http.Response, io.Reader) error,
-) error {
+func (c *Client) request(ctx context.Context, method, url string, use func(*http.Response, io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallTimeout, func() { cancel(errStalled) })
 	defer stall.Stop()
 
-	req, err := http.NewRequestWithContext(ctx, method, c.Endpoint+"/"+model+"/resolve/main/"+file, nil)
+	req, err := http.NewRequestWithContext(ctx, method, url, nil)
 	if err != nil {
 		return fmt.Errorf("HF_ENDPOINT is not a URL: %w", err)
 	}

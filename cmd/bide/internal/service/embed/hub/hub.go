@@ -5,8 +5,11 @@ package hub
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -57,32 +60,63 @@ var (
 // IsName reports whether s has the form of a model's name, "owner/model".
 func IsName(s string) bool { return namePattern.MatchString(s) }
 
-// Fetch returns a folder that holds the given files of a model's main branch. If the cache has them all, it
-// makes no request.
-func (c *Client) Fetch(ctx context.Context, model string, files []File) (string, error) {
-	root := filepath.Join(c.CacheDir, "models--"+strings.ReplaceAll(model, "/", "--"))
-	ref := filepath.Join(root, "refs", "main")
-	snapshot := func(revision string) string { return filepath.Join(root, "snapshots", revision) }
+// mainBranch is the revision that is fetched when none is pinned.
+const mainBranch = "main"
 
-	if revision, err := os.ReadFile(ref); err == nil {
-		if dir := snapshot(strings.TrimSpace(string(revision))); len(missing(dir, files)) == 0 {
+// Fetch returns a folder that holds the given files of a model. They are those of the pinned commit, if one is given
+// and the hub serves it, and else of the main branch. If the cache has them all, it makes no request.
+func (c *Client) Fetch(ctx context.Context, model, pinned string, files []File) (string, error) {
+	root := filepath.Join(c.CacheDir, "models--"+strings.ReplaceAll(model, "/", "--"))
+	ref := filepath.Join(root, "refs", mainBranch)
+	snapshot := func(commit string) string { return filepath.Join(root, "snapshots", commit) }
+
+	if pinned != "" && len(missing(snapshot(pinned), files)) == 0 {
+		return snapshot(pinned), nil
+	}
+	if head, err := os.ReadFile(ref); err == nil {
+		// Another program may have moved the branch past the pin.
+		dir := snapshot(strings.TrimSpace(string(head)))
+		if len(missing(dir, files)) == 0 && (pinned == "" || hashesMatch(dir, files)) {
 			return dir, nil
 		}
 	}
 	if c.Offline {
 		return "", fmt.Errorf("it is not in %s, and HF_HUB_OFFLINE forbids a download: unset that", c.CacheDir)
 	}
-	revision, err := c.revision(ctx, model, files[0].Name)
+	revision, commit, err := c.resolve(ctx, model, pinned, files[0].Name)
 	if err != nil {
 		return "", err
 	}
-	dir := snapshot(revision)
+	dir := snapshot(commit)
 	for _, file := range missing(dir, files) {
-		if err := c.download(ctx, model, file, filepath.Join(dir, file.Name)); err != nil {
+		if err := c.download(ctx, c.urlOf(model, revision, file.Name), file, filepath.Join(dir, file.Name)); err != nil {
 			return "", err
 		}
 	}
-	return dir, save(ref, strings.NewReader(revision), func(string) error { return nil })
+	if revision == pinned {
+		return dir, nil
+	}
+	return dir, save(ref, strings.NewReader(commit), func(string) error { return nil })
+}
+
+func hashesMatch(dir string, files []File) bool {
+	return !slices.ContainsFunc(files, func(f File) bool {
+		return f.SHA256 != "" && hashOf(filepath.Join(dir, f.Name)) != f.SHA256
+	})
+}
+
+// hashOf returns "" for a file that cannot be read.
+func hashOf(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func missing(dir string, files []File) []File {

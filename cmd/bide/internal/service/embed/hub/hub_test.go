@@ -68,7 +68,7 @@ func TestFetchFillsTheStandardCacheOnce(t *testing.T) {
 	progress := map[string]int64{}
 	c.Progress = func(file string, done, _ int64) { progress[file] = done }
 
-	dir, err := c.Fetch(t.Context(), model, files)
+	dir, err := c.Fetch(t.Context(), model, "", files)
 	if want := filepath.Join(c.CacheDir, "models--owner--model", "snapshots", "abc123"); dir != want || err != nil {
 		t.Fatalf("got %q, %v; want %q", dir, err, want)
 	}
@@ -86,8 +86,43 @@ func TestFetchFillsTheStandardCacheOnce(t *testing.T) {
 
 	requests = 0
 	for _, c.Offline = range []bool{false, true} {
-		if again, err := c.Fetch(t.Context(), model, files); again != dir || err != nil || requests > 0 {
+		if again, err := c.Fetch(t.Context(), model, "", files); again != dir || err != nil || requests > 0 {
 			t.Errorf("offline %t: got %q, %v after %d requests", c.Offline, again, err, requests)
+		}
+	}
+}
+
+func TestFetchKeepsToThePinWhenMainMoves(t *testing.T) {
+	c := newClient(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/resolve/main/") {
+			fmt.Fprint(w, "new ")
+		}
+		fmt.Fprint(w, "content of ", path.Base(r.URL.Path))
+	})
+	// Another program has fetched the new main branch.
+	if _, err := c.Fetch(t.Context(), model, "", []File{files[0], {Name: "weights"}}); err != nil {
+		t.Fatal(err)
+	}
+	for _, c.Offline = range []bool{false, true} {
+		dir, err := c.Fetch(t.Context(), model, "pin", files)
+		if got := cached(t, c); filepath.Base(dir) != "pin" || err != nil ||
+			got["snapshots/pin/weights"] != "content of weights" || got["refs/main"] != "main" {
+			t.Errorf("offline %t: got %q, %v and the cache %v", c.Offline, dir, err, got)
+		}
+	}
+}
+
+func TestFetchFromAMirrorThatLacksThePin(t *testing.T) {
+	c := newClient(t, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/resolve/pin/") {
+			http.NotFound(w, r)
+			return
+		}
+		serveModel(w, r)
+	})
+	for _, c.Offline = range []bool{false, true} {
+		if dir, err := c.Fetch(t.Context(), model, "pin", files); filepath.Base(dir) != "abc123" || err != nil {
+			t.Errorf("offline %t: got %q, %v", c.Offline, dir, err)
 		}
 	}
 }
@@ -98,7 +133,7 @@ func TestFetchFromAPlainFileServer(t *testing.T) {
 			w.Header().Set("X-Repo-Commit", commit)
 			fmt.Fprint(w, "content of ", path.Base(r.URL.Path))
 		})
-		if _, err := c.Fetch(t.Context(), model, files); err != nil || cached(t, c)["snapshots/main/weights"] == "" {
+		if _, err := c.Fetch(t.Context(), model, "", files); err != nil || cached(t, c)["snapshots/main/weights"] == "" {
 			t.Errorf("commit %q: got %v and the cache %v", commit, err, cached(t, c))
 		}
 	}
@@ -126,7 +161,7 @@ func TestFailedFetchSaysWhyAndKeepsNoBadFile(t *testing.T) {
 			server := httptest.NewServer(hub)
 			defer server.Close()
 			c := &Client{Endpoint: server.URL, CacheDir: t.TempDir(), HTTP: server.Client()}
-			if _, err := c.Fetch(t.Context(), model, files[1:]); err == nil || !strings.Contains(err.Error(), want) {
+			if _, err := c.Fetch(t.Context(), model, "", files[1:]); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
 			if left := cached(t, c); len(left) > 0 {
@@ -139,7 +174,7 @@ func TestFailedFetchSaysWhyAndKeepsNoBadFile(t *testing.T) {
 func TestFetchStopsAtAFailedCheck(t *testing.T) {
 	c := newClient(t, serveModel)
 	check := func(content []byte) error { return fmt.Errorf("%s: %w", content, errors.ErrUnsupported) }
-	_, err := c.Fetch(t.Context(), model, []File{{Name: "config", Check: check}, files[1]})
+	_, err := c.Fetch(t.Context(), model, "", []File{{Name: "config", Check: check}, files[1]})
 	if !errors.Is(err, errors.ErrUnsupported) || len(cached(t, c)) > 0 {
 		t.Errorf("got %v and the cache %v", err, cached(t, c))
 	}
@@ -148,7 +183,7 @@ func TestFetchStopsAtAFailedCheck(t *testing.T) {
 func TestFetchOffline(t *testing.T) {
 	c := newClient(t, func(http.ResponseWriter, *http.Request) { t.Error("a request was made") })
 	c.Offline = true
-	if _, err := c.Fetch(t.Context(), model, files); err == nil || !strings.Contains(err.Error(), "HF_HUB_OFFLINE") {
+	if _, err := c.Fetch(t.Context(), model, "", files); err == nil || !strings.Contains(err.Error(), "HF_HUB_OFFLINE") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -166,7 +201,7 @@ func TestFetchRemovesAbandonedDownloads(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := c.Fetch(t.Context(), model, files); err != nil {
+	if _, err := c.Fetch(t.Context(), model, "", files); err != nil {
 		t.Fatal(err)
 	}
 	for name, want := range map[string]string{"old.incomplete": "", "live.incomplete": "x", "old": "x"} {
@@ -200,7 +235,7 @@ func TestFetchBearsSlownessButNotAStall(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := newClient(t, nil)
 			c.HTTP = &http.Client{Transport: trickle(gap)}
-			if _, err := c.Fetch(t.Context(), model, files[1:]); !errors.Is(err, want) {
+			if _, err := c.Fetch(t.Context(), model, "", files[1:]); !errors.Is(err, want) {
 				t.Errorf("a byte every %v: got %v, want %v", gap, err, want)
 			}
 		})
