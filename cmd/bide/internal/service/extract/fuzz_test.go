@@ -12,6 +12,7 @@ import (
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/layout"
 )
 
 // checkAnyInput reads data in this process, where the fuzzer can see it. Whatever it holds, the
@@ -75,13 +76,12 @@ func FuzzMarkup(f *testing.F) {
 func FuzzParagraphs(f *testing.F) {
 	f.Add("A line that is us\ufffeing a hyphen\nand goes on\n• 日本\n語", 11.0, 14.0)
 	f.Fuzz(func(t *testing.T, page string, size, leading float64) {
-		var lines []pdfLine
+		var lines []layout.Line
 		for i, text := range strings.Split(strings.ToValidUTF8(page, "?"), "\n") {
-			depth := leading * float64(i)
-			lines = append(lines, pdfLine{text, glyph{size: size * float64(1+i%3/2), depth: depth}, depth})
+			lines = append(lines, layout.Line{Text: text, Size: size * float64(1+i%3/2), Baseline: leading * float64(i)})
 		}
 		kept := 0
-		for _, b := range paragraphs(lines) {
+		for _, b := range mendHyphens(paragraphs(lines, size, 1.2)) {
 			kept += letters(b.Text)
 		}
 		if kept != letters(page) {

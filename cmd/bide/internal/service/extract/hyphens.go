@@ -1,14 +1,14 @@
 package extract
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
-// lineEndHyphen is what PDFium puts in place of a hyphen and the line break after it.
+// lineEndHyphen stands for a hyphen and the line break after it, until the page's words are known.
 const lineEndHyphen = "\ufffe"
 
 // A vocabulary is the words of a page, in lower case. It tells a hyphen that broke a word
@@ -39,13 +39,26 @@ func mendHyphens(page []document.Block) []document.Block {
 	return page
 }
 
-// joinAtHyphens does to lines what PDFium does to its own.
+// joinAtHyphens joins each line that ends in a hyphen to the next, with a lineEndHyphen.
 func joinAtHyphens(lines []string) []string {
-	text := brokenWord.ReplaceAllString(strings.Join(lines, "\n"), "$1"+lineEndHyphen)
-	return strings.Split(text, "\n")
+	var text strings.Builder
+	for i, line := range lines {
+		switch {
+		case i == len(lines)-1:
+			text.WriteString(line)
+		case endsInHyphen(line):
+			text.WriteString(line[:len(line)-utf8.RuneLen(lastRune(line))] + lineEndHyphen)
+		default:
+			text.WriteString(line + "\n")
+		}
+	}
+	return strings.Split(text.String(), "\n")
 }
 
-var brokenWord = regexp.MustCompile(`(\pL)-\n`)
+func endsInHyphen(line string) bool {
+	last, n := utf8.DecodeLastRuneInString(line)
+	return strings.ContainsRune("-\u2010\u00ad", last) && isAlphanumeric(lastRune(line[:len(line)-n]))
+}
 
 func (v vocabulary) mend(text string) string {
 	var b strings.Builder

@@ -44,7 +44,7 @@ func wrapped(line, next string, longest int) bool {
 	return n >= narrowest && (unicode.IsLower(first) && !endsSentence(line) || n >= longest*3/4 && isProse(line))
 }
 
-// width counts wide characters twice, and averages the lines that PDFium has joined at a hyphen.
+// width counts wide characters twice, and averages the lines that have been joined at a hyphen.
 func width(line string) int {
 	n := 0
 	for _, c := range line {

@@ -21,6 +21,7 @@ import (
 	_ "golang.org/x/image/webp"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/layout"
 )
 
 const (
@@ -65,12 +66,17 @@ func (r *reader) readImage(format string, src source) error {
 // An ocrPage is what tesseract made of a page.
 type ocrPage struct {
 	paragraphs        [][]string // of lines
-	words, confidence float64    // a count and a sum
+	lines             []ocrLine
+	words, confidence float64 // a count and a sum
 }
 
 func (r *reader) addRecognized(page ocrPage) {
 	if page.confidence < minConfidence*page.words {
 		r.Skipped = append(r.Skipped, r.page)
+		return
+	}
+	if blocks := tablesIn(page.lines); blocks != nil {
+		r.addAll(pageBlocks(blocks))
 		return
 	}
 	var blocks []document.Block
@@ -128,7 +134,7 @@ func lacksLanguage(stderr string) bool {
 
 // ocrPages parses tesseract's table, which has a row for each page, block, paragraph, line and word.
 func ocrPages(table io.Reader) iter.Seq[ocrPage] {
-	const level, confidence, text, columns = 0, 10, 11, 12
+	const level, left, top, width, height, confidence, text, columns = 0, 6, 7, 8, 9, 10, 11, 12
 	return func(yield func(ocrPage) bool) {
 		var page *ocrPage
 		for rows := bufio.NewScanner(table); rows.Scan(); {
@@ -141,8 +147,13 @@ func ocrPages(table io.Reader) iter.Seq[ocrPage] {
 				}
 				page = &ocrPage{}
 			case page != nil:
-				score, _ := strconv.ParseFloat(row[confidence], 64)
-				page.addRow(row[level], row[text], score)
+				number := func(column int) float64 {
+					n, _ := strconv.Atoi(strings.Split(row[column], ".")[0])
+					return float64(n)
+				}
+				x, y := number(left), number(top)
+				box := layout.Box{Left: x, Top: y, Right: x + number(width), Bottom: y + number(height)}
+				page.addRow(row[level], ocrWord{row[text], box}, number(confidence))
 			}
 		}
 		if page != nil {
@@ -151,7 +162,7 @@ func ocrPages(table io.Reader) iter.Seq[ocrPage] {
 	}
 }
 
-func (p *ocrPage) addRow(level, word string, confidence float64) {
+func (p *ocrPage) addRow(level string, word ocrWord, confidence float64) {
 	if level == "3" || len(p.paragraphs) == 0 {
 		p.paragraphs = append(p.paragraphs, nil)
 	}
@@ -159,12 +170,16 @@ func (p *ocrPage) addRow(level, word string, confidence float64) {
 	if level == "4" {
 		*lines = append(*lines, "")
 	}
-	if level == "5" && len(*lines) > 0 && strings.TrimSpace(word) != "" {
-		line := &(*lines)[len(*lines)-1]
-		if *line != "" && !joinsWithoutSpace(*line, word) {
-			*line += " "
-		}
-		*line += word
-		p.words, p.confidence = p.words+1, p.confidence+confidence
+	if level != "5" || len(*lines) == 0 || strings.TrimSpace(word.text) == "" {
+		return
 	}
+	line := &(*lines)[len(*lines)-1]
+	if *line == "" {
+		p.lines = append(p.lines, nil)
+	} else if !joinsWithoutSpace(*line, word.text) {
+		*line += " "
+	}
+	*line += word.text
+	p.lines[len(p.lines)-1] = append(p.lines[len(p.lines)-1], word)
+	p.words, p.confidence = p.words+1, p.confidence+confidence
 }

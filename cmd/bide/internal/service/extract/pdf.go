@@ -2,56 +2,72 @@ package extract
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
-	"io"
 	"time"
 
-	"github.com/klippa-app/go-pdfium"
-	"github.com/klippa-app/go-pdfium/enums"
-	pdferrors "github.com/klippa-app/go-pdfium/errors"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/layout"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/pdfium"
 )
 
-// A pdfFile is an open PDF.
-type pdfFile struct {
-	lib     pdfium.Pdfium
-	doc     references.FPDF_DOCUMENT
-	pages   int
-	hasForm bool
-}
+// A pdfReader reads a run of an open PDF's pages.
+type pdfReader struct {
+	*reader
+	doc       *pdfium.Document
+	lastTable *layout.Table                    // of the page before
+	underText map[[sha256.Size]byte]scanResult // by how the page looks without its text
 
-// A pdfPage is one page of an open PDF.
-type pdfPage struct {
-	pdfFile
-	ref requests.Page
+	// The pages on which something is not read.
+	damaged, pictures, unmapped []int
 }
 
 func (r *reader) readPDF(src source) error {
+	attachments, err := r.readOwnPDF(src, r.Limits.Unpacked/4)
+	if errors.Is(err, pdfium.ErrMemory) {
+		return outOfMemory(r.Limits)
+	} else if err != nil {
+		return err
+	}
+	return r.readPDFAttachments(attachments)
+}
+
+// readOwnPDF reads pages. After the last it returns the attachments, which need the engine for themselves.
+func (r *reader) readOwnPDF(src source, attachedBytes int64) ([]pdfium.Attachment, error) {
 	if cutOff(src) {
-		return corrupt("pdf", "its end is missing")
+		return nil, corrupt("pdf", "its end is missing")
 	}
 	r.send(report{Loading: true})
 	if err := r.engine.load(r.order); err != nil {
-		return err
+		return nil, err
 	}
 	r.send(report{})
-	lib, err := r.engine.instance()
+	instance, err := r.engine.instance()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer lib.Close()
+	defer instance.Close()
 
-	file, err := openPDF(lib, src)
-	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-		return errEncrypted
+	doc, err := pdfium.Open(instance, src, func(font string) map[byte]rune { return symbolFontNamed(font) })
+	if errors.Is(err, pdfium.ErrEncrypted) {
+		return nil, errEncrypted
 	} else if err != nil {
-		return corrupt("pdf", "its structure cannot be read")
+		return nil, corrupt("pdf", "its structure cannot be read")
 	}
-	if err := r.setPages(file.pages); err != nil {
-		return err
+	if err := r.setPages(doc.Pages); err != nil {
+		return nil, err
 	}
-	return r.readPDFPages(file)
+	p := pdfReader{reader: r, doc: doc, underText: map[[sha256.Size]byte]scanResult{}}
+	if err := p.readPages(); err != nil || r.NextPage != 0 {
+		return nil, err
+	}
+	r.page = 0 // what follows is on no page
+	form, err := doc.XFA()
+	if err != nil {
+		return nil, err
+	}
+	r.readXFA(form)
+	return doc.Attachments(attachedBytes)
 }
 
 // cutOff reports whether a PDF stops before its trailer. PDFium would often open such a file and
@@ -63,32 +79,11 @@ func cutOff(src source) bool {
 	return end < 0 || bytes.Contains(tail[end:], []byte(" 0 obj"))
 }
 
-func openPDF(lib pdfium.Pdfium, src source) (pdfFile, error) {
-	opened, err := lib.OpenDocument(&requests.OpenDocument{
-		FileReader: io.NewSectionReader(src, 0, src.Size()), FileReaderSize: src.Size(),
-	})
-	if err != nil {
-		return pdfFile{}, err
-	}
-	count, err := lib.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-	if err != nil {
-		return pdfFile{}, err
-	}
-	form, err := lib.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: opened.Document})
-	if err != nil {
-		return pdfFile{}, err
-	}
-	return pdfFile{lib, opened.Document, count.PageCount, form.FormType != enums.FPDF_FORMTYPE_NONE}, nil
-}
-
-func (r *reader) readPDFPages(file pdfFile) error {
-	var damaged []int
+func (r *pdfReader) readPages() error {
 	start := time.Now()
 	for r.page = max(r.FirstPage, 1); r.page <= r.Pages && r.NextPage == 0; r.page++ {
-		index := requests.PageByIndex{Document: file.doc, Index: r.page - 1}
-		err := r.readPDFPage(pdfPage{file, requests.Page{ByIndex: &index}})
-		if errors.Is(err, pdferrors.ErrPage) {
-			damaged = append(damaged, r.page)
+		if err := r.readPage(); errors.Is(err, pdfium.ErrDamaged) {
+			r.damaged = append(r.damaged, r.page)
 		} else if err != nil {
 			return err
 		}
@@ -97,56 +92,50 @@ func (r *reader) readPDFPages(file pdfFile) error {
 			r.NextPage = r.page + 1
 		}
 	}
-	if len(damaged) == r.Pages {
+	if len(r.damaged) == r.Pages {
 		return corrupt("pdf", "none of its pages can be read")
-	} else if len(damaged) > 0 {
-		r.warn("Skipped %s, which the PDF holds in damaged form. Download or save it again.", pageList(damaged))
 	}
+	r.warnOf(r.damaged, "Skipped %s, which the PDF holds in damaged form. Download or save it again.")
+	r.warnOf(r.pictures, "Skipped the pictures on %s. If they hold text that should be found, upload them as "+
+		"image files.")
+	r.warnOf(r.unmapped, "Skipped characters on %s, where a font does not say what they are. Each gap is marked "+
+		"by \ufffd. If they matter, upload the file that the PDF was made from.")
 	return nil
 }
 
-func (r *reader) readPDFPage(page pdfPage) error {
-	lines, err := page.lines()
-	if err != nil {
-		return err
+func (r *pdfReader) warnOf(pages []int, format string) {
+	if len(pages) > 0 {
+		r.warn(format, pageList(pages))
 	}
-	fields, err := page.filledFields()
-	if err != nil {
-		return err
-	}
-	comments, err := page.comments()
-	if err != nil {
-		return err
-	}
-	typed, garbled := legibility(lines)
-	scan := true
-	if !garbled {
-		r.addAll(paragraphs(lines))
-		if scan, err = page.isScan(typed); err != nil {
-			return err
-		}
-	}
-	if scan {
-		if err := r.readScan(page); err != nil {
-			return err
-		}
-	}
-	r.addAll(fields)
-	r.addAll(comments)
-	return r.checkText()
 }
 
-func (r *reader) readScan(page pdfPage) error {
-	if !hasOCR() {
-		r.Skipped = append(r.Skipped, r.page)
-		return nil
-	}
-	picture, err := page.render()
+func (r *pdfReader) readPage() error {
+	page, err := r.doc.Page(r.page)
 	if err != nil {
 		return err
 	}
-	return r.recognize(picture, func(recognized ocrPage) error {
-		r.addRecognized(recognized)
-		return nil
-	})
+	defer page.Close()
+
+	typed, unmapped := legibility(page.Glyphs)
+	if unmapped > typed {
+		err = r.readGarbled(page, typed)
+	} else {
+		if r.readTyped(page); unmapped > 0 {
+			r.unmapped = append(r.unmapped, r.page)
+		}
+		err = r.readPictures(page, typed)
+	}
+	if err != nil {
+		return err
+	}
+	for _, field := range page.Fields {
+		r.add(document.Block{Text: field.Name + ": " + field.Value})
+	}
+	for _, comment := range page.Comments {
+		r.add(document.Block{Text: comment})
+	}
+	for _, name := range page.Files {
+		r.warnUnreadInPDF(name)
+	}
+	return r.checkText()
 }

@@ -2,113 +2,137 @@ package extract
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"image"
-	"math"
+	"io"
+	"slices"
+	"strings"
 	"unicode"
 
-	"github.com/klippa-app/go-pdfium/enums"
-	"github.com/klippa-app/go-pdfium/references"
-	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/layout"
+	"github.com/bide/bide/cmd/bide/internal/service/extract/pdfium"
 )
 
-// stampLetters is the most typed text that a scan is taken to carry: a page number, a case number or
-// the scanner's name.
-const stampLetters = 40
+const (
+	ocrDPI = 300
 
-// legibility counts a page's letters and digits. The page is garbled if it has more characters that
-// stand for nothing, as when its fonts do not say which letters they draw; only OCR can read it then.
-func legibility(lines []pdfLine) (typed int, garbled bool) {
-	meaningless := 0
-	for _, line := range lines {
-		for _, c := range line.text {
-			if isAlphanumeric(c) {
-				typed++
-			} else if unicode.In(c, unicode.Cc, unicode.Co) || c == unicode.ReplacementChar {
-				meaningless++
+	// stampLetters is the most typed text that a scan is taken to carry: a few lines that say where and
+	// when it was filed.
+	stampLetters = 500
+
+	// A page's pictures may be a scan if they cover scanShare of it. One that covers less than figureShare
+	// is taken for a logo or an ornament.
+	scanShare   = 1.0 / 3
+	figureShare = 1.0 / 25
+)
+
+// legibility counts a page's letters and digits, and the glyphs whose fonts do not say what they are.
+func legibility(glyphs []layout.Glyph) (typed, unmapped int) {
+	for _, g := range glyphs {
+		if isAlphanumeric(g.Char) {
+			typed++
+		} else if g.Char == unicode.ReplacementChar {
+			unmapped++
+		}
+	}
+	return typed, unmapped
+}
+
+// readGarbled reads a page whose fonts hide most of its text. What is typed is kept only if OCR fails.
+func (r *pdfReader) readGarbled(page *pdfium.Page, typed int) error {
+	before := len(r.Blocks)
+	if err := r.readScan(page); err != nil || len(r.Blocks) > before {
+		return err
+	}
+	if typed > 0 {
+		r.readTyped(page)
+	}
+	if !slices.Contains(r.Skipped, r.page) {
+		r.Skipped = append(r.Skipped, r.page)
+	}
+	return nil
+}
+
+// readPictures reads a page that has its content in pictures, and notes the pictures of any other.
+func (r *pdfReader) readPictures(page *pdfium.Page, typed int) error {
+	const outlinedText = 100 // shapes: a page of letters that were turned into them
+	covered, largest := 0.0, 0.0
+	for _, picture := range page.Pictures {
+		share := picture.Width() * picture.Height() / page.Area
+		covered, largest = covered+share, max(largest, share)
+	}
+	switch {
+	case typed > 0 && page.Unseen > typed/2: // OCR has been done already
+	case typed == 0 && (covered > 0 || page.Shapes > outlinedText):
+		return r.readScan(page)
+	case typed <= stampLetters && covered > scanShare:
+		return r.readUnderText(page)
+	case largest > figureShare || covered > scanShare:
+		r.pictures = append(r.pictures, r.page)
+	}
+	return nil
+}
+
+// readUnderText reads what lies under a page's typed text. The backgrounds of slides are passed over, by
+// being smooth or the same as on an earlier page, since OCR takes seconds.
+func (r *pdfReader) readUnderText(page *pdfium.Page) error {
+	const glanceDPI = 50
+	page.HideText()
+	glance, err := page.Render(glanceDPI)
+	if err != nil || isSmooth(glance) {
+		return err
+	}
+	look := sha256.Sum256(glance.Pix)
+	earlier, seen := r.underText[look]
+	if !seen {
+		blocks, skipped := len(r.Blocks), len(r.Skipped)
+		err := r.readScan(page)
+		r.underText[look] = scanResult{slices.Clone(r.Blocks[blocks:]), len(r.Skipped) > skipped}
+		return err
+	}
+	if r.addAll(earlier.blocks); earlier.skipped {
+		r.Skipped = append(r.Skipped, r.page)
+	}
+	return nil
+}
+
+// A scanResult is what became of a page that needed OCR.
+type scanResult struct {
+	blocks  []document.Block
+	skipped bool
+}
+
+// isSmooth reports whether a picture lacks the sharp edges that even faint text has.
+func isSmooth(picture *image.Gray) bool {
+	const edge = 16 // of 255, from one pixel to the next
+	for row := range slices.Chunk(picture.Pix, picture.Stride) {
+		edges := 0
+		for i := 1; i < len(row); i++ {
+			if max(row[i], row[i-1])-min(row[i], row[i-1]) > edge {
+				edges++
 			}
 		}
-	}
-	return typed, meaningless > max(typed, stampLetters)
-}
-
-// isScan reports whether a page with so many typed letters has its content in pictures.
-func (p pdfPage) isScan(typed int) (bool, error) {
-	const outlinedText = 100 // objects: a page of letters that were turned into shapes
-	if typed > stampLetters {
-		return false, nil
-	}
-	objects, err := p.lib.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.ref})
-	if err != nil {
-		return false, err
-	}
-	if typed == 0 && objects.Count > outlinedText {
-		return true, nil
-	}
-	covered := 0.0
-	for i := range objects.Count {
-		area, err := p.pictureArea(i)
-		if err != nil {
-			return false, err
-		}
-		covered += area
-	}
-	page, err := p.lib.GetPageSize(&requests.GetPageSize{Page: p.ref})
-	if err != nil {
-		return false, err
-	}
-	return typed == 0 && covered > 0 || covered > page.Width*page.Height/2, nil
-}
-
-// pictureArea returns the area of the page's nth object if it is a picture or a group that holds one.
-func (p pdfPage) pictureArea(n int) (float64, error) {
-	object, err := p.lib.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.ref, Index: n})
-	if err != nil || !p.holdsPicture(object.PageObject) {
-		return 0, err
-	}
-	box, err := p.lib.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object.PageObject})
-	if err != nil {
-		return 0, err
-	}
-	return float64(box.Right-box.Left) * float64(box.Top-box.Bottom), nil
-}
-
-func (p pdfPage) holdsPicture(object references.FPDF_PAGEOBJECT) bool {
-	kind, err := p.lib.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})
-	if err != nil || kind.Type != enums.FPDF_PAGEOBJ_FORM {
-		return err == nil && kind.Type == enums.FPDF_PAGEOBJ_IMAGE
-	}
-	for i := uint64(0); ; i++ {
-		member, err := p.lib.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object, Index: i})
-		if err != nil {
-			return false // past the last
-		} else if p.holdsPicture(member.PageObject) {
-			return true
+		if edges > 4 { // the two sides of a frame make so many
+			return false
 		}
 	}
+	return true
 }
 
-// render draws the page for OCR, as a PGM picture, which takes no time to encode.
-func (p pdfPage) render() (*bytes.Buffer, error) {
-	const dpi, pointsPerInch, maxSide = 300, 72, 5000
-	page, err := p.lib.GetPageSize(&requests.GetPageSize{Page: p.ref})
-	if err != nil {
-		return nil, err
+func (r *pdfReader) readScan(page *pdfium.Page) error {
+	if !hasOCR() {
+		r.Skipped = append(r.Skipped, r.page)
+		return nil
 	}
-	side := int(math.Ceil(min(max(page.Width, page.Height)*dpi/pointsPerInch, maxSide)))
-	drawn, err := p.lib.RenderPageInPixels(&requests.RenderPageInPixels{
-		Page: p.ref, Width: side, Height: side, ImageFormat: requests.RenderImageFormatGrayscale,
+	picture, err := page.Render(ocrDPI)
+	if err != nil {
+		return err
+	}
+	header := fmt.Sprintf("P5 %d %d 255\n", picture.Rect.Dx(), picture.Rect.Dy()) // PGM takes no time to encode
+	return r.recognize(io.MultiReader(strings.NewReader(header), bytes.NewReader(picture.Pix)), func(recognized ocrPage) error {
+		r.addRecognized(recognized)
+		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	defer drawn.Cleanup()
-	gray := drawn.Result.RenderedImage.(*image.Gray)
-	width, height := gray.Rect.Dx(), gray.Rect.Dy()
-	pgm := bytes.NewBuffer(make([]byte, 0, width*height+32))
-	fmt.Fprintf(pgm, "P5 %d %d 255\n", width, height)
-	for y := range height {
-		pgm.Write(gray.Pix[y*gray.Stride:][:width])
-	}
-	return pgm, nil
 }

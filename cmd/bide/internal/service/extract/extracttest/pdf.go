@@ -21,6 +21,7 @@ func PDF(pages ...string) []byte {
 type Page struct {
 	Width, Height int      // in points
 	Content       string   // PDF operators, to which Helvetica is /F1
+	Fonts         string   // more entries of the page's fonts, such as "/F2 << ... >>"
 	Fields        []string // the entries of each form field's dictionary
 	Annotations   []string // the same, for other annotations
 }
@@ -54,15 +55,29 @@ func wrap(text string, width int) (lines []string) {
 }
 
 // Assemble returns a PDF of the given pages.
-func Assemble(pages ...Page) []byte {
+func Assemble(pages ...Page) []byte { return File{Pages: pages}.Bytes() }
+
+// A File is a PDF that has more than pages.
+type File struct {
+	Pages       []Page
+	Attachments [][2]string // the name and the content of each
+	XFA         string      // a form for the viewer to lay out
+}
+
+// Bytes returns the PDF.
+func (f File) Bytes() []byte {
 	const font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"
 	objects := []string{"", "", font} // the catalog and the page tree are filled in last
 	add := func(format string, args ...any) string {
 		objects = append(objects, fmt.Sprintf(format, args...))
 		return fmt.Sprintf("%d 0 R ", len(objects))
 	}
-	var kids, fields strings.Builder
-	for _, p := range pages {
+	stream := func(data string) string { return add("<< /Length %d >>\nstream\n%s\nendstream", len(data), data) }
+	var kids, fields, files strings.Builder
+	for _, file := range f.Attachments {
+		fmt.Fprintf(&files, "(%s) %s", file[0], add("<< /Type /Filespec /F (%s) /EF << /F %s>> >>", file[0], stream(file[1])))
+	}
+	for _, p := range f.Pages {
 		var annotations strings.Builder
 		for _, field := range p.Fields {
 			annotations.WriteString(add("<< /Type /Annot /Subtype /Widget /Rect [72 72 272 92] %s >>", field))
@@ -71,16 +86,21 @@ func Assemble(pages ...Page) []byte {
 		for _, other := range p.Annotations {
 			annotations.WriteString(add("<< /Type /Annot /Rect [72 72 272 92] %s >>", other))
 		}
-		content := add("<< /Length %d >>\nstream\n%s\nendstream", len(p.Content), p.Content)
+		content := stream(p.Content)
 		kids.WriteString(add("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 %d %d] /Contents %s/Annots [%s] "+
-			"/Resources << /Font << /F1 3 0 R >> >> >>", p.Width, p.Height, content, &annotations))
+			"/Resources << /Font << /F1 3 0 R %s>> >> >>", p.Width, p.Height, content, &annotations, p.Fonts))
 	}
-	form := ""
+	more := ""
 	if fields.Len() > 0 {
-		form = "/AcroForm << /Fields [" + fields.String() + "] >>"
+		more = "/AcroForm << /Fields [" + fields.String() + "] >>"
+	} else if f.XFA != "" {
+		more = "/NeedsRendering true /AcroForm << /Fields [] /XFA " + stream(f.XFA) + ">>"
 	}
-	objects[0] = "<< /Type /Catalog /Pages 2 0 R " + form + ">>"
-	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] >>", len(pages), &kids)
+	if files.Len() > 0 {
+		more += "/Names << /EmbeddedFiles << /Names [" + files.String() + "] >> >>"
+	}
+	objects[0] = "<< /Type /Catalog /Pages 2 0 R " + more + ">>"
+	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] >>", len(f.Pages), &kids)
 
 	var file, xref bytes.Buffer
 	file.WriteString("%PDF-1.4\n")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/draw"
+	"strings"
 
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/goregular"
@@ -15,17 +16,22 @@ import (
 
 const scanDPI = 200
 
-// Picture draws a few lines of text as a scanner would see them.
+// Picture draws a few lines of text as a scanner would see them. A text with tabs is a table, and is not wrapped.
 func Picture(text string) *image.Gray {
-	const margin, leading = 50, 45
+	const margin, leading, cellWidth = 50, 45, 350
 	lines := wrap(text, 45)
+	if strings.Contains(text, "\t") {
+		lines = strings.Split(text, "\n")
+	}
 	picture := image.NewGray(image.Rect(0, 0, 1000, 2*margin+leading*len(lines)))
 	draw.Draw(picture, picture.Rect, image.White, image.Point{}, draw.Src)
 	typeface := must(opentype.Parse(goregular.TTF))
 	face := must(opentype.NewFace(typeface, &opentype.FaceOptions{Size: 12, DPI: scanDPI}))
 	for i, line := range lines {
-		pen := font.Drawer{Dst: picture, Src: image.Black, Face: face, Dot: fixed.P(margin, margin+leading*(i+1))}
-		pen.DrawString(line)
+		for c, cell := range strings.Split(line, "\t") {
+			at := fixed.P(margin+c*cellWidth, margin+leading*(i+1))
+			(&font.Drawer{Dst: picture, Src: image.Black, Face: face, Dot: at}).DrawString(cell)
+		}
 	}
 	return picture
 }

@@ -1,0 +1,99 @@
+package pdfium
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/bide/bide/cmd/bide/internal/service/extract/layout"
+)
+
+// A Field is a part of a form that has been filled in. Its value is no part of the page's text.
+type Field struct{ Name, Value string }
+
+func (p *Page) readAnnotations() {
+	const link, strikeOut, popup, pinnedFile, widget = 2, 12, 16, 17, 20
+	d := p.doc
+	if d.form != 0 { // without this no box counts as ticked
+		d.call("FORM_OnAfterLoadPage", p.handle, d.form)
+		defer d.call("FORM_OnBeforeClosePage", p.handle, d.form)
+	}
+	for i := range d.count("FPDFPage_GetAnnotCount", p.handle) {
+		annotation := d.call("FPDFPage_GetAnnot", p.handle, i)
+		if annotation == 0 {
+			continue // an entry that points to nothing
+		}
+		switch d.call("FPDFAnnot_GetSubtype", annotation) {
+		case link, popup:
+		case widget:
+			p.readField(annotation)
+		case pinnedFile:
+			p.Files = append(p.Files, d.attachmentName(d.call("FPDFAnnot_GetFileAttachment", annotation)))
+			p.readComment(annotation)
+		case strikeOut:
+			p.readStrikeOut(annotation)
+			p.readComment(annotation)
+		default:
+			p.readComment(annotation)
+		}
+		d.call("FPDFPage_CloseAnnot", annotation)
+	}
+}
+
+// readComment reads a note, or text that is typed over the page, as people fill in a form with no fields.
+func (p *Page) readComment(annotation word) {
+	if text := p.doc.text("FPDFAnnot_GetStringValue", annotation, p.doc.key("Contents")); text != "" {
+		p.Comments = append(p.Comments, text)
+	}
+}
+
+func (p *Page) readStrikeOut(annotation word) {
+	d := p.doc
+	for i := range d.count("FPDFAnnot_CountAttachmentPoints", annotation) {
+		if d.is("FPDFAnnot_GetAttachmentPoints", annotation, i, d.out) {
+			var corners [4]layout.Point
+			for n := range word(len(corners)) {
+				corners[n] = flipped.apply(d.outFloat(2*n), d.outFloat(2*n+1))
+			}
+			p.Struck = append(p.Struck, layout.Around(corners[:]...))
+		}
+	}
+}
+
+func (p *Page) readField(widget word) {
+	const checkBox, radioButton, comboBox, listBox, textField = 2, 3, 4, 5, 6
+	d := p.doc
+	if d.form == 0 {
+		return
+	}
+	var value string
+	switch kind := d.call("FPDFAnnot_GetFormFieldType", d.form, widget); kind {
+	case checkBox, radioButton:
+		ticked := d.is("FPDFAnnot_IsChecked", d.form, widget)
+		if d.is("FPDFAnnot_GetRect", widget, d.out) {
+			p.Boxes = append(p.Boxes, layout.CheckBox{Box: d.outBox(flipped), Ticked: ticked})
+		}
+		if ticked && kind == checkBox {
+			value = "checked"
+		} else if ticked {
+			value = d.text("FPDFAnnot_GetFormFieldExportValue", d.form, widget)
+		}
+	case comboBox, listBox, textField:
+		value = cmp.Or(d.chosen(widget), d.text("FPDFAnnot_GetFormFieldValue", d.form, widget))
+	}
+	if value = strings.TrimSpace(value); value != "" {
+		name := d.text("FPDFAnnot_GetFormFieldName", d.form, widget)
+		name = name[strings.LastIndex(name, ".")+1:]
+		p.Fields = append(p.Fields, Field{cmp.Or(d.text("FPDFAnnot_GetFormFieldAlternateName", d.form, widget), name), value})
+	}
+}
+
+// chosen returns the labels of a list's selected options, which its value may give only as codes.
+func (d *Document) chosen(widget word) string {
+	var labels []string
+	for i := range d.count("FPDFAnnot_GetOptionCount", d.form, widget) {
+		if d.is("FPDFAnnot_IsOptionSelected", d.form, widget, i) {
+			labels = append(labels, d.text("FPDFAnnot_GetOptionLabel", d.form, widget, i))
+		}
+	}
+	return strings.Join(labels, ", ")
+}
