@@ -25,13 +25,9 @@ type Endpoint struct {
 	// RequestTimeout. If it has no Jar, each source keeps the cookies of URL's origin for itself.
 	Client *http.Client
 
-	session *session
-
-	// The rest is known if a server's reply named URL.
-	named     bool
-	notBefore time.Time // from that reply's hint
-	operation bool      // the body says when the job is done, and not the status code
-	resultURL string    // where an operation's result will be
+	session   *session
+	named     place     // as a reply named it; zero if the caller did
+	notBefore time.Time // from the hint of the reply to a Start
 	early     *answer   // that reply, if it had the result already
 }
 
@@ -46,26 +42,14 @@ func (e Endpoint) with(name, value string) Endpoint {
 	return e
 }
 
-// follow returns the endpoint that a reply names as the place to poll, if it names one.
-func (e Endpoint) follow(a *answer) (Endpoint, bool) {
-	operation, async := a.link("Operation-Location"), a.link("Azure-AsyncOperation")
-	location := a.link("Location")
-	next := e.at(cmp.Or(operation, async, location))
-	next.named, next.operation = true, operation != "" || async != ""
-	if operation == "" && async != "" {
-		next.resultURL = location
-	}
-	if a.status == http.StatusTemporaryRedirect || a.status == http.StatusPermanentRedirect {
-		next.Method, next.Body = e.Method, e.Body
-	}
-	return next, next.URL != ""
-}
-
-// at returns the endpoint for a GET of another URL. Header stays behind if that is on another origin.
-func (e Endpoint) at(target string) Endpoint {
-	next := Endpoint{URL: target, Client: e.Client, session: e.session}
-	if origin(target) == origin(e.URL) {
+// at returns e moved to another place. Header stays behind if that is on another origin.
+func (e Endpoint) at(to place) Endpoint {
+	next := Endpoint{URL: to.URL, Client: e.Client, session: e.session, named: to}
+	if origin(to.URL) == origin(e.URL) {
 		next.Header = e.Header
+	}
+	if to.SameMethod {
+		next.Method, next.Body = e.Method, e.Body
 	}
 	return next
 }

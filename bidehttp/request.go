@@ -24,27 +24,6 @@ const (
 	maxRedirects = 10
 )
 
-// An answer is a reply that is no error, with its body read.
-type answer struct {
-	status int
-	header http.Header
-	url    *url.URL // after any redirects
-	body   []byte
-
-	redirectedToGet bool
-}
-
-// link returns the URL that a header names, or "".
-func (a *answer) link(header string) string { return a.resolve(a.header.Get(header)) }
-
-func (a *answer) resolve(reference string) string {
-	target, err := a.url.Parse(reference)
-	if reference == "" || err != nil {
-		return ""
-	}
-	return target.String()
-}
-
 // poll makes one request for the state of e.
 func (e Endpoint) poll(ctx context.Context, q bide.Query, tag validator) (*answer, error) {
 	req, err := http.NewRequestWithContext(ctx, e.Method, e.URL, bytes.NewReader(e.Body))

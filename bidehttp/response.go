@@ -1,13 +1,11 @@
 package bidehttp
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/bide/bide"
@@ -88,30 +86,4 @@ func listsErrors(body []byte) bool {
 	}
 	_ = json.Unmarshal(body, &members) // a status that is a number stays empty
 	return members.Errors != nil && !strings.Contains(strings.ToLower(members.Status+members.State), "fail")
-}
-
-func isStream(h http.Header) bool {
-	return strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "text/event-stream")
-}
-
-var (
-	signInURL     = regexp.MustCompile(`(?i)(^|[/.])(log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize)($|[/.])`)
-	signInPath    = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authorize)/?$`)
-	passwordField = regexp.MustCompile(`(?i)<input[^>]+type=["']?password`)
-)
-
-// isSignInPage judges where a redirect has led. A job's result may be a page too, so it takes more than that.
-func isSignInPage(a *answer) bool {
-	isPage := strings.HasPrefix(strings.ToLower(a.header.Get("Content-Type")), "text/html")
-	return signInPath.MatchString(a.url.Path) ||
-		isPage && (signInURL.MatchString(a.url.Host+a.url.Path) || passwordField.Match(a.body))
-}
-
-// decodeBody gives a *[]byte the body as it is, and anything else its JSON.
-func decodeBody(body []byte, value any) error {
-	if raw, ok := value.(*[]byte); ok {
-		*raw = body
-		return nil
-	}
-	return json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), value)
 }

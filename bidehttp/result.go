@@ -22,10 +22,10 @@ func Result[T any](e Endpoint) bide.Source[T] {
 		if s.running {
 			outcome = jobstate.Running
 		}
-		if s.endpoint.operation {
+		if s.endpoint.named.Operation {
 			outcome = readOperation(s.body).outcome()
 		}
-		r, err := conclude[T](ctx, q, s, outcome, s.endpoint.resultURL)
+		r, err := conclude[T](ctx, q, s, outcome, s.endpoint.named.ResultURL)
 		if outcome == jobstate.Failed {
 			err = fmt.Errorf("%w: %w", bide.ErrJobFailed, readProblem(s.status, s.header, s.body))
 		}
@@ -57,8 +57,8 @@ var ErrUnknownState = errors.New("cannot tell whether the job has ended")
 func Track[T any](e Endpoint) bide.Source[JobStatus[T]] {
 	return source(e, func(ctx context.Context, q bide.Query, s state) (bide.Reading[JobStatus[T]], error) {
 		v := judge(s)
-		resultURL := s.endpoint.resultURL
-		if s.endpoint.operation {
+		resultURL := s.endpoint.named.ResultURL
+		if s.endpoint.named.Operation {
 			resultURL = cmp.Or(s.resolve(readOperation(s.body).ResourceLocation), resultURL)
 		}
 		r, err := conclude[T](ctx, q, s, v.Outcome, resultURL)
@@ -80,9 +80,9 @@ func judge(s state) jobstate.Verdict {
 	}
 	v := jobstate.Judge(jobstate.Reply{
 		Status: s.status, Body: s.body, First: !s.before.Answered,
-		SawAccepted: s.before.Accepted && !s.endpoint.operation,
+		SawAccepted: s.before.Accepted && !s.endpoint.named.Operation,
 	})
-	if v.Outcome == jobstate.Succeeded && (s.moved || s.endpoint.operation && v.Field == "") {
+	if v.Outcome == jobstate.Succeeded && (s.moved || s.endpoint.named.Operation && v.Field == "") {
 		v.Outcome = jobstate.Running
 	}
 	return v
@@ -98,7 +98,7 @@ func conclude[T any](ctx context.Context, q bide.Query, s state, outcome jobstat
 	if resultURL != "" {
 		var err error
 		q.Hold = -1
-		if result, err = s.endpoint.at(resultURL).poll(ctx, q, validator{}); err != nil {
+		if result, err = s.endpoint.at(place{URL: resultURL}).poll(ctx, q, validator{}); err != nil {
 			return bide.Reading[T]{}, err
 		}
 		if result.status == http.StatusAccepted || result.status/100 != 2 { // it is not there yet

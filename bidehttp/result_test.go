@@ -1,6 +1,7 @@
 package bidehttp_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -80,6 +81,26 @@ func TestEachWaitOnASourceBeginsAfresh(t *testing.T) {
 			if _, err := bide.Poll(t.Context(), src, bide.Policy{}); err != nil {
 				t.Error(err)
 			}
+		}
+	})
+}
+
+func TestAWaitThatGoesOnPastDoneStaysWhereItWasSent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var paths []string
+		result := bidehttp.Result[[]byte](endpointOf("http://api.test/start", func(w http.ResponseWriter, r *http.Request) {
+			if paths = append(paths, r.URL.Path); r.URL.Path == "/start" {
+				w.Header().Set("Location", "/job")
+				w.WriteHeader(http.StatusAccepted)
+			}
+		}))
+		_, _ = bide.Poll(t.Context(), func(ctx context.Context, q bide.Query) (bide.Reading[[]byte], error) {
+			r, err := result(ctx, q)
+			r.Done = false
+			return r, err
+		}, bide.Policy{MaxAttempts: 3})
+		if got := strings.Join(paths, " "); got != "/start /job /job" {
+			t.Errorf("asked for %s", got)
 		}
 	})
 }

@@ -1,7 +1,9 @@
 package bidehttp
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -38,13 +40,12 @@ type interpreter[T any] func(context.Context, bide.Query, state) (bide.Reading[T
 // source does all of an attempt that does not depend on what the body means.
 func source[T any](first Endpoint, interpret interpreter[T]) bide.Source[T] {
 	first = first.withSession()
-	session := first.session
 	return func(ctx context.Context, q bide.Query) (bide.Reading[T], error) {
 		r := bide.Reading[T]{Unchanged: true}
 		if r.After = time.Until(first.notBefore); r.After > 0 {
 			return r, nil
 		}
-		e, before := session.locate(first, q.Version)
+		e, before := locate(first, q.Version)
 		now := before
 		a, err := e.read(ctx, q, &now)
 		if a == nil {
@@ -53,21 +54,15 @@ func source[T any](first Endpoint, interpret interpreter[T]) bide.Source[T] {
 		}
 
 		s := state{answer: a, endpoint: e, before: before, running: a.status == http.StatusAccepted}
-		redirected := a.status/100 == 3 && a.status != http.StatusNotModified
+		next, redirect := a.next(), a.status/100 == 3 && a.status != http.StatusNotModified
+		s.moved = (s.running || redirect) && next.URL != "" && next.URL != e.URL
 		if a.status/100 == 2 {
+			r, err = interpret(ctx, q, s)
 			now.Tag = validator{a.header.Get("ETag"), digest([]byte(a.url.String()))}
 			now.Answered, now.Accepted = true, now.Accepted || s.running
 		}
-		next, named := e.follow(a)
-		s.moved = named && (s.running || redirected) && next.URL != e.URL
-		if a.status/100 == 2 {
-			r, err = interpret(ctx, q, s)
-		}
-		switch {
-		case r.Done || errors.Is(err, bide.ErrJobFailed) || errors.Is(err, bide.ErrPermanent):
-			session.places.Delete(now.Place)
-		case s.moved && err == nil:
-			now = session.move(now, next)
+		if s.moved {
+			now = now.moveTo(next)
 		}
 		if !r.Unchanged {
 			now.Value = digest(a.body)
@@ -86,10 +81,11 @@ const graceForNewJob = 10 * time.Second
 // read polls e, and judges an error by what came before it. With neither an answer nor an error, there is
 // nothing to read yet.
 func (e Endpoint) read(ctx context.Context, q bide.Query, at *position) (*answer, error) {
+	named := e.named.URL != ""
 	if e.early != nil && !at.Answered {
 		return e.early, nil
 	}
-	if e.early != nil && !e.named {
+	if e.early != nil && !named {
 		return nil, bide.Permanent(errNoLocation)
 	}
 	a, err := e.poll(ctx, q, at.Tag)
@@ -100,9 +96,9 @@ func (e Endpoint) read(ctx context.Context, q bide.Query, at *position) (*answer
 	case !errors.As(err, &p):
 	case p.Status == http.StatusUnauthorized && e.session.authorized.Swap(false):
 		return nil, p // credentials that have worked get one more try
-	case p.Status == http.StatusUnprocessableEntity && !at.Answered && !e.named && listsErrors(p.Body):
+	case p.Status == http.StatusUnprocessableEntity && !at.Answered && !named && listsErrors(p.Body):
 		return nil, bide.Permanent(p)
-	case p.Status == http.StatusNotFound && !at.Answered && e.named:
+	case p.Status == http.StatusNotFound && !at.Answered && named:
 		if at.GraceEnds == 0 {
 			at.GraceEnds = time.Now().Add(graceForNewJob).UnixMilli()
 		}
@@ -133,4 +129,13 @@ func decode[T any](a *answer, unfinished bool) (bide.Reading[T], error) {
 	default:
 		return bide.Reading[T]{}, fmt.Errorf("cannot decode the reply: %w", err)
 	}
+}
+
+// decodeBody gives a *[]byte the body as it is, and anything else its JSON.
+func decodeBody(body []byte, value any) error {
+	if raw, ok := value.(*[]byte); ok {
+		*raw = body
+		return nil
+	}
+	return json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), value)
 }

@@ -38,17 +38,18 @@ func Start(c *http.Client, req *http.Request) (Endpoint, error) {
 	}
 	e.session.authorized.Store(true)
 
-	job, named := e.follow(a)
-	if !named && a.redirectedToGet {
-		job, named = e.at(a.url.String()), true
+	next := a.next()
+	if next.URL == "" && a.redirectedToGet {
+		next.URL = a.url.String()
+	}
+	job := e
+	if next.URL != "" {
+		job = e.at(next)
 	}
 	switch {
-	case !job.operation && hasResult(a):
-		if !named {
-			job = e
-		}
+	case !next.Operation && hasResult(a):
 		job.early = a
-	case named:
+	case next.URL != "":
 		job.notBefore = time.Now().Add(readHint(a.header))
 	default:
 		return Endpoint{}, bide.Permanent(fmt.Errorf("%w: %w", errNoLocation, readProblem(a.status, a.header, a.body)))
