@@ -19,7 +19,7 @@ import (
 
 type contender struct {
 	name   string
-	helped bool // its server is bide's
+	server server
 	start  func(server string) waitFunc
 }
 
@@ -28,32 +28,46 @@ type waitFunc func(ctx context.Context, job int) error
 
 // Each runs with its defaults. k8s wait has none, and neither it nor backoff reads hints by itself.
 var contenders = []contender{
-	{"k8s wait, every 2 s", false, afterStarting(k8sWait)},
-	{"cenkalti/backoff", false, afterStarting(cenkaltiBackoff)},
-	{"azcore", false, afterStarting(azcorePoller)},
-	{"bide", false, bidePoll},
-	{"azcore", true, afterStarting(azcorePoller)},
-	{"bide", true, bidePoll},
-	{"bide, one batch", true, bideBatch},
+	{"k8s wait, every 2 s", plain, afterStarting(k8sWait)},
+	{"cenkalti/backoff", plain, afterStarting(cenkaltiBackoff)},
+	{"azcore", plain, afterStarting(azcorePoller)},
+	{"bide", plain, bidePoll(bidehttp.Result[status])},
+	{"azcore", helpful, afterStarting(azcorePoller)},
+	{"bide", helpful, bidePoll(bidehttp.Result[status])},
+	{"bide, one batch", helpful, bideBatch},
+}
+
+// These wait for jobs that show their progress.
+var progressContenders = []contender{
+	{"k8s wait, every 2 s", steady, afterStarting(k8sWait)},
+	{"bide, by progress", steady, bidePoll(byProgress)},
+	{"bide, by progress", stalling, bidePoll(byProgress)},
+	{"bide, by progress", jumping, bidePoll(byProgress)},
 }
 
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}
 
 func jobURL(server string, job int) string { return server + "/jobs/" + strconv.Itoa(job) }
 
-func bidePoll(server string) waitFunc {
-	return func(ctx context.Context, job int) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodPost, jobURL(server, job), nil)
-		if err != nil {
+func bidePoll(source func(bidehttp.Endpoint) bide.Source[status]) func(string) waitFunc {
+	return func(server string) waitFunc {
+		return func(ctx context.Context, job int) error {
+			req, err := http.NewRequestWithContext(ctx, http.MethodPost, jobURL(server, job), nil)
+			if err != nil {
+				return err
+			}
+			result, err := bidehttp.Start(client, req)
+			if err != nil {
+				return err
+			}
+			_, err = bide.Poll(ctx, source(result), bide.Policy{})
 			return err
 		}
-		result, err := bidehttp.Start(client, req)
-		if err != nil {
-			return err
-		}
-		_, err = bide.Poll(ctx, bidehttp.Result[status](result), bide.Policy{})
-		return err
 	}
+}
+
+func byProgress(e bidehttp.Endpoint) bide.Source[status] {
+	return bidehttp.Result[status](e).WithProgress(func(s status) float64 { return float64(s.Percent) / 100 })
 }
 
 func bideBatch(server string) waitFunc {

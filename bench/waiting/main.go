@@ -35,11 +35,20 @@ func main() {
 		plans[i] = plan{durations.Draw(random), math.Exp(sim.Defaults().ETAError * random.NormFloat64())}
 	}
 
-	rows := make([]string, len(contenders))
+	progressPlans := make([]plan, len(plans))
+	for i := range progressPlans { // evenly from 20 s to 90 s
+		progressPlans[i].duration = 20*time.Second + time.Duration(random.Int64N(int64(70*time.Second)))
+	}
+
+	rows := make([]string, len(contenders)+len(progressContenders))
 	var g errgroup.Group
-	for i, c := range contenders {
+	for i, c := range slices.Concat(contenders, progressContenders) {
 		g.Go(func() (err error) {
-			rows[i], err = c.run(plans)
+			if i < len(contenders) {
+				rows[i], err = c.run(plans)
+			} else {
+				rows[i], err = c.run(progressPlans)
+			}
 			return err
 		})
 	}
@@ -57,11 +66,7 @@ func main() {
 // run waits for every job at once, on a server of its own, and returns a row of the table.
 func (c contender) run(plans []plan) (string, error) {
 	jobs := newJobs(plans)
-	handler, serverName := jobs.plain(), "plain"
-	if c.helped {
-		handler, serverName = jobs.bide(), "bide"
-	}
-	server := httptest.NewServer(jobs.counting(handler))
+	server := httptest.NewServer(jobs.counting(c.server.serve(jobs)))
 	defer server.Close()
 
 	wait := c.start(server.URL)
@@ -88,6 +93,6 @@ func (c contender) run(plans []plan) (string, error) {
 	}
 	slices.Sort(lags)
 	n := float64(len(plans))
-	return fmt.Sprintf("%s\t%s\t%.2f\t%.3f\t%.3f", c.name, serverName,
+	return fmt.Sprintf("%s\t%s\t%.2f\t%.3f\t%.3f", c.name, c.server.name,
 		float64(jobs.polls.Load())/n, total.Seconds()/n, lags[len(lags)*99/100].Seconds()), nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strconv"
 	"sync"
@@ -48,8 +49,26 @@ func (j *jobs) counting(next http.Handler) http.Handler {
 	})
 }
 
-// plain gives no hints and holds nothing.
-func (j *jobs) plain() http.Handler {
+type server struct {
+	name  string
+	serve func(*jobs) http.Handler
+}
+
+var (
+	helpful  = server{"bide", (*jobs).bide}
+	plain    = server{"plain", showing(nil)}
+	steady   = server{"plain, steady progress", showing(func(share float64) float64 { return share })}
+	stalling = server{"plain, stalls at 99%", showing(func(share float64) float64 { return min(2*share, 0.99) })}
+	jumping  = server{"plain, jumps from 50%", showing(func(share float64) float64 { return share / 2 })}
+)
+
+func showing(progress func(share float64) float64) func(*jobs) http.Handler {
+	return func(j *jobs) http.Handler { return j.plain(progress) }
+}
+
+// plain gives no hints and holds nothing. If progress is set, it turns the share of a job's time that has
+// passed into the progress that is shown.
+func (j *jobs) plain(progress func(share float64) float64) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /jobs/{id}", func(w http.ResponseWriter, r *http.Request) {
 		j.start(r.PathValue("id"))
@@ -57,21 +76,30 @@ func (j *jobs) plain() http.Handler {
 		w.WriteHeader(http.StatusAccepted)
 	})
 	mux.HandleFunc("GET /jobs/{id}", func(w http.ResponseWriter, r *http.Request) {
-		if time.Now().Before(j.end(r.PathValue("id"))) {
-			w.WriteHeader(http.StatusAccepted)
+		id := r.PathValue("id")
+		left := time.Until(j.end(id))
+		if left <= 0 {
+			return
+		}
+		w.WriteHeader(http.StatusAccepted)
+		if progress != nil {
+			fmt.Fprintf(w, `{"percent": %d}`, int(100*progress(1-left.Seconds()/j.plans[id].duration.Seconds())))
 		}
 	})
 	return mux
 }
 
-type status struct{ Done bool }
+type status struct {
+	Done    bool
+	Percent int `json:",omitempty"`
+}
 
 // bide revises each job's estimate once a second.
 func (j *jobs) bide() http.Handler {
 	served := &bidehttp.Jobs[status]{Read: func(_ context.Context, id string) (bidehttp.Job[status], error) {
 		left := time.Until(j.end(id))
 		expected := time.Now().Add(time.Duration(float64(left) * j.plans[id].misjudge))
-		return bidehttp.Job[status]{Value: status{left <= 0}, Done: left <= 0, ExpectedAt: expected}, nil
+		return bidehttp.Job[status]{Value: status{Done: left <= 0}, Done: left <= 0, ExpectedAt: expected}, nil
 	}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /jobs/{id}", func(w http.ResponseWriter, r *http.Request) {
