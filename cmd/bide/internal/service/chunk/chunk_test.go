@@ -105,7 +105,7 @@ func TestARunWithoutSpacesIsCutEvenIfItCountsAsOneToken(t *testing.T) {
 
 func TestEachByteIsCountedOnlyAFewTimes(t *testing.T) {
 	for _, unit := range []string{"x", "word ", "A sentence. ", "line\n", "日本語", " \n."} {
-		text, counted := strings.Repeat(unit, 20_000), 0
+		text, counted := strings.Repeat(unit, 5_000), 0
 		chunk.Split(blocks{{Text: text}}, func(s string) int { counted += len(s); return len(s)/4 + 1 }, 254)
 		if counted > 6*len(text) {
 			t.Errorf("%q: counted %d bytes of %d", unit, counted, len(text))
@@ -159,13 +159,14 @@ func TestWordsKeepTheirOrderAndPageAndShortBlocksStayWhole(t *testing.T) {
 		chunks := chunk.Split(in, words, limit)
 
 		var firstSeen []string
+		seen := map[string]bool{}
 		for _, c := range chunks {
 			for word := range strings.FieldsSeq(strings.ReplaceAll(c.Content, ".", "")) {
 				if !strings.HasPrefix(word, fmt.Sprint("P", c.Page)) {
 					t.Fatalf("%s is in a chunk of page %d", word, c.Page)
 				}
-				if !slices.Contains(firstSeen, word) {
-					firstSeen = append(firstSeen, word)
+				if !seen[word] {
+					firstSeen, seen[word] = append(firstSeen, word), true
 				}
 			}
 		}

@@ -13,8 +13,10 @@ import (
 )
 
 const (
-	childVariable   = "BIDE_EXTRACTION_CHILD"
-	exitOutOfMemory = 3
+	childVariable = "BIDE_EXTRACTION_CHILD"
+
+	exitOutOfMemory        = 3
+	exitProgramOutOfMemory = 4
 
 	// rest is how long a child leaves the cores to the embedding of what it has read, before it tidies up.
 	rest = 200 * time.Millisecond
@@ -31,7 +33,7 @@ func RunChild() {
 		for in := json.NewDecoder(os.Stdin); ; {
 			var o order
 			if in.Decode(&o) != nil {
-				os.Exit(0) // the parent has gone, so even work in hand is for nobody
+				quit() // the parent has gone, so even work in hand is for nobody
 			}
 			orders <- o
 		}
@@ -40,7 +42,7 @@ func RunChild() {
 	out := json.NewEncoder(os.Stdout)
 	send := func(r report) {
 		if out.Encode(r) != nil {
-			os.Exit(0)
+			quit()
 		}
 	}
 	var engine pdfEngine
@@ -87,6 +89,8 @@ func carryOut(o order, engine *pdfEngine, send func(report)) report {
 func limitMemory(limit int64) (stop func()) {
 	debug.SetMemoryLimit(limit / 10 * 9)
 	stopped := make(chan struct{})
+	usesPrograms.Store(false)
+	go watchPrograms(programShare*limit, stopped)
 	go func() {
 		for tick := time.Tick(20 * time.Millisecond); ; {
 			select {

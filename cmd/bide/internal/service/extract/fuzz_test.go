@@ -1,9 +1,7 @@
 package extract
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -19,7 +17,7 @@ import (
 // outcome must be a Failure or clean text.
 func checkAnyInput(t *testing.T, filename string, data []byte) {
 	r := reader{order: order{Limits: Limits{Unpacked: 4 * mebibyte}.orDefault()}, send: func(report) {}}
-	src := io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))
+	src := inMemory(data)
 	format, err := detect(src, filename)
 	if _, converted := successors[format]; converted || format == "pdf" || slices.Contains(imageFormats, format) {
 		return // other programs parse these
@@ -43,6 +41,9 @@ func FuzzFile(f *testing.F) {
 	for _, sample := range textSamples {
 		f.Add(sample.filename, []byte(sample.text))
 	}
+	for _, sample := range slices.Concat(seenSamples(), gapSamples(), mailSamples()) {
+		f.Add(sample.filename, sample.data)
+	}
 	f.Add("a.docx", extracttest.DOCX(wordBody))
 	f.Add("a.epub", book(""))
 	f.Add("a.doc", compoundFile("Workbook", nil))
@@ -53,13 +54,17 @@ func FuzzFile(f *testing.F) {
 func FuzzMarkup(f *testing.F) {
 	f.Add(wordBody)
 	f.Add(openText)
+	f.Add(wordLists + wordListItems)
+	f.Add(openListStyles + openListItems)
+	f.Add(officeEquations + el("p", el("frame", el("object", mathMLEquations))))
+	f.Add(el(`row r="2"`, el(`c r="B2"`, el("f", "A1+1")), el(`c t="inlineStr"`, el("is", run("x")))))
 	f.Add(el("page", el(`frame class="title"`, el("p", "x"))))
 	f.Add(el(`style styleId="a"`, `<basedOn val="a"/>`) + el("p", el("pPr", `<pStyle val="a"/>`), run("x")))
 	f.Add(el(`footnote id="1"`, el("p", run("x"), `<footnoteReference id="1"/>`)))
 	f.Fuzz(func(t *testing.T, markup string) {
 		checkAnyInput(t, "a.docx", extracttest.Zip(map[string]string{
 			"word/document.xml":            el("document", markup),
-			"word/_rels/document.xml.rels": links("styles", "document.xml"),
+			"word/_rels/document.xml.rels": links("styles", "document.xml", "numbering", "document.xml"),
 		}))
 		checkAnyInput(t, "a.pptx", extracttest.Zip(map[string]string{
 			"ppt/presentation.xml":            el("presentation", el("sldIdLst", `<sldId r:id="s.xml"/>`)),
@@ -67,8 +72,9 @@ func FuzzMarkup(f *testing.F) {
 			"ppt/s.xml":                       el("sld", markup),
 		}))
 		for _, kind := range []string{"text", "presentation", "spreadsheet"} {
-			checkAnyInput(t, "a", openDocument(kind, markup))
+			checkAnyInput(t, "a", styledOpenDocument(kind, markup, markup))
 		}
+		checkAnyInput(t, "a.xlsx", workbookOf(markup, nil))
 	})
 }
 

@@ -13,7 +13,7 @@ type Limits struct {
 	Unpacked int64         // bytes in a zipped format, of which one XML part may be a quarter; 512 MiB
 	Text     int64         // bytes of text in one [Result]; 64 MiB
 	Pages    int           // pages, slides or sheets; 10,000
-	Memory   int64         // bytes that a child may use; 1 GiB
+	Memory   int64         // bytes that a child may use, and half of what its programs may; 1 GiB
 	Time     time.Duration // for one page, or for a whole file with no pages; 2 minutes
 }
 

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"archive/zip"
 	"bytes"
 	"strings"
 	"testing"
@@ -41,14 +42,30 @@ func TestFilesPastALimitAreRefusedAndTheNextIsRead(t *testing.T) {
 	}
 }
 
+func TestAPartOfTooManyElementsIsRefusedUnparsed(t *testing.T) {
+	e := own(t, &Extractor{Limits: Limits{Memory: 128 * mebibyte}})
+	_, err := judge(t, e, upload(t, "a.docx", emptyParagraphs(maxElements+1)))
+	wantFailure(t, err, document.TooLarge, "4 million elements")
+}
+
+// emptyParagraphs returns a DOCX that is not packed, since packing is slow under the race detector.
+func emptyParagraphs(n int) []byte {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	part, _ := archive.CreateHeader(&zip.FileHeader{Name: "word/document.xml"}) // a buffer cannot fail
+	_, _ = part.Write(bytes.Repeat([]byte("<p/>"), n))
+	archive.Close()
+	return file.Bytes()
+}
+
 func TestMemoryLimit(t *testing.T) {
 	e := own(t, &Extractor{Limits: Limits{Memory: 64 * mebibyte}})
-	_, err := judge(t, e, upload(t, "a.docx", extracttest.DOCX(strings.Repeat("<p/>", 2_000_000))))
+	_, err := judge(t, e, upload(t, "a.docx", emptyParagraphs(2_000_000)))
 	wantFailure(t, err, document.TooLarge, "64 MiB of memory")
 }
 
 func TestTimeLimit(t *testing.T) {
 	e := own(t, &Extractor{Limits: Limits{Time: time.Millisecond}})
-	_, err := judge(t, e, upload(t, "a.docx", extracttest.DOCX(strings.Repeat("<p/>", 2_000_000))))
+	_, err := judge(t, e, upload(t, "a.docx", emptyParagraphs(2_000_000)))
 	wantFailure(t, err, document.TooLarge, "no progress for 1ms")
 }

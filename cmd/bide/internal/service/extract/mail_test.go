@@ -57,3 +57,36 @@ func TestAMemoIsNotTakenForAnEmail(t *testing.T) {
 	const memo = "From: Ann\nTo: All\nDate: Today\nSubject: Keys\nRoom: 12"
 	wantOutline(t, mustRead(t, &shared, upload(t, "memo", memo+"\n\nLock up.")), memo, "Lock up.")
 }
+
+func TestEmailAsProgramsReallyWriteIt(t *testing.T) { checkSamples(t, mailSamples()) }
+
+func mailSamples() []sample {
+	parts := func(kind string, parts ...string) []byte {
+		return []byte("Content-Type: multipart/" + kind + "; boundary=--=_b/1\n\n----=_b/1\n" +
+			strings.Join(parts, "\n----=_b/1 \n") + "\n----=_b/1--")
+	}
+	const html = "Content-Type: text/html\n\n"
+	return []sample{
+		{"stub-text.eml", parts("alternative", "\nView it online.", html+"<p>Bees <b>swarm</b>"), "Bees swarm", nil},
+		{"stub-html.eml", parts("alternative", "\nThe bees swarm today.", html+"Logo"), "The bees swarm today.", nil},
+		{"empty-html.eml", parts("alternative", "\nBees", html), "Bees", nil},
+		{"mailbox.eml", []byte("From ann Mon Jan 1\rSubject : Hives\rBees, with no blank line"),
+			"# Hives ¶ Bees, with no blank line", nil},
+		{"folded.eml", []byte("Subject: Caf\xe9\nContent-Type: text/plain;\ncharset=latin1; charset=latin1;;\n\n\xa35"),
+			"# Café ¶ £5", nil},
+		{"mislabelled.eml", []byte("Content-Type: text/plain; charset=us-ascii\nContent-Transfer-Encoding: 8-bit\n\nCafé"),
+			"Café", nil},
+		{"base64.eml", []byte("Content-Transfer-Encoding: BASE64\n\nQmU=ZX \nMgc3dhcm0\n\n-- \nThe list.\n"),
+			"Bees swarm ¶ --\nThe list.", nil},
+		{"quoted.eml", []byte("Content-Transfer-Encoding: quoted-printable\n\na=b caf=c3=a9 = 5= \n0 ="),
+			"a=b café = 50 =", nil},
+		{"no-parts.eml", []byte("Content-Type: multipart/mixed; boundary=b\n\nBees\n"), "Bees", nil},
+		{"no-end.eml", []byte("Content-Type: multipart/mixed; boundary=b\n\n--b\n\nBees\n"), "Bees", []string{"cut off"}},
+		{"forwarded.eml", parts("mixed", "\nSee below", "Content-Type: message/rfc822\n\nSubject: Hives\n\nBees"),
+			"See below ¶ # Hives ¶ Bees", nil},
+		{"gaps.eml", parts("mixed", "\nBees", "Content-Type: image/png\n\nx", "Content-Type: text/calendar\n\nx",
+			"Content-Disposition: attachment; filename=hive plan.txt\n\nx", "Content-Type: application/pgp-signature\n\nx"),
+			"Bees", []string{"pictures", `"text/calendar", "hive plan.txt".`}},
+		{"only-picture.mht", parts("related", html+"<img src=a>", "Content-Type: image/png\n\nx"), "", []string{"pictures"}},
+	}
+}

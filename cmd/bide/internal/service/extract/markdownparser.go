@@ -2,7 +2,9 @@ package extract
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -17,7 +19,7 @@ func markdownParser(source string) parser.Parser {
 	blocks := parser.DefaultBlockParsers()
 	for i, block := range blocks {
 		if block.Value == parser.NewHTMLBlockParser() {
-			blocks[i].Value = closedBlocks{parser.NewHTMLBlockParser(), lastClosers(source)}
+			blocks[i].Value = closedBlocks{parser.NewHTMLBlockParser(), unclosedTags(source)}
 		}
 	}
 	const strikePriority, linkPriority = 500, 100 // goldmark's own
@@ -33,52 +35,45 @@ func markdownParser(source string) parser.Parser {
 var swallowing = regexp.MustCompile(`(?i)<(/?)(script|style|textarea|title|iframe|noembed|noframes|template|` +
 	`select|nav|s|del|strike)[\s>]|<!--|-->`)
 
-// closers holds, by name, where the last closing tag is. A comment's name is "".
-type closers map[string]int
-
-func lastClosers(source string) closers {
-	last := closers{}
+// unclosedTags returns, in order, where such tags begin that a writer only named.
+func unclosedTags(source string) []int {
+	open := map[string][]int{} // by name, which for a comment is ""
 	for _, m := range swallowing.FindAllStringIndex(source, -1) {
-		if name, closes := tagName(source[m[0]:m[1]]); closes {
-			last[name] = m[0]
+		tag := source[m[0]:m[1]]
+		name := strings.ToLower(strings.Trim(tag, "</!-> \t\n\f"))
+		switch {
+		case strings.HasSuffix(source[:m[0]], "`"): // quoted as code
+		case tag[1] == '/' || tag == "-->":
+			open[name] = open[name][:max(len(open[name])-1, 0)]
+		default:
+			open[name] = append(open[name], m[0])
 		}
 	}
-	return last
+	unclosed := slices.Concat(slices.Collect(maps.Values(open))...)
+	slices.Sort(unclosed)
+	return unclosed
 }
 
-func tagName(tag string) (name string, closes bool) {
-	return strings.ToLower(strings.Trim(tag, "</!-> \t\n\f")), tag[1] == '/' || tag[0] == '-'
-}
-
-func (c closers) leaveOpen(tag string, position int) bool {
-	name, closes := tagName(tag)
-	return !closes && c[name] <= position
-}
-
-// escapeUnclosed turns into text the tags that a writer only named.
+// escapeUnclosed turns those tags into text.
 func escapeUnclosed(page string) string {
 	var escaped strings.Builder
-	last, done := lastClosers(page), 0
-	for _, m := range swallowing.FindAllStringIndex(page, -1) {
-		if last.leaveOpen(page[m[0]:m[1]], m[0]) {
-			escaped.WriteString(page[done:m[0]] + "&lt;")
-			done = m[0] + 1
-		}
+	done := 0
+	for _, start := range unclosedTags(page) {
+		escaped.WriteString(page[done:start] + "&lt;")
+		done = start + 1
 	}
 	return escaped.String() + page[done:]
 }
 
-// closedBlocks opens no block of HTML at such a tag, so that what follows is still Markdown.
+// closedBlocks opens no block of HTML at one of them, so that what follows is still Markdown.
 type closedBlocks struct {
 	parser.BlockParser
-	last closers
+	unclosed []int
 }
 
 func (p closedBlocks) Open(parent ast.Node, in text.Reader, c parser.Context) (ast.Node, parser.State) {
 	line, segment := in.PeekLine()
-	line = bytes.TrimLeft(line, " \t")
-	if tag := swallowing.Find(line); tag != nil && bytes.HasPrefix(line, tag) &&
-		p.last.leaveOpen(string(tag), segment.Start) {
+	if _, found := slices.BinarySearch(p.unclosed, segment.Stop-len(bytes.TrimLeft(line, " \t"))); found {
 		return nil, parser.NoChildren
 	}
 	return p.BlockParser.Open(parent, in, c)

@@ -115,7 +115,7 @@ func (p mailPart) content() []byte {
 			data, _ = base64.RawStdEncoding.AppendDecode(data, []byte(run)) // a last odd letter holds no byte
 		}
 		if footer := p.body[len(encoded):]; footer != "" {
-			data = append(data, "\n"+footer...)
+			data = append(data, "\n\n"+footer...)
 		}
 		return data
 	}

@@ -99,7 +99,7 @@ func (l *wordList) label(level int) string {
 		switch format := l.levels[i].child("numFmt").attr("val"); {
 		case format == "none":
 			return ""
-		case isOn(own.child("isLgl")):
+		case isOn(own.child("isLgl")) && format != "decimalZero": // legal numbering is in digits
 			return strconv.Itoa(l.values[i])
 		default:
 			return numeral(l.values[i], wordNumerals[format])

@@ -86,7 +86,8 @@ func startProcess(program string) (*process, error) {
 		defer runtime.UnlockOSThread()
 		err := p.cmd.Start()
 		if started <- err; err == nil {
-			_ = p.cmd.Wait() // ProcessState has the outcome
+			_ = p.cmd.Wait()        // ProcessState has the outcome
+			killTree(p.cmd.Process) // any programs that it left
 			os.RemoveAll(p.scratch)
 			close(p.exited)
 			stdout.Close()
@@ -120,6 +121,9 @@ func (p *process) do(ctx context.Context, o order) (Result, error) {
 		return Result{}, ctx.Err()
 	case err != nil && p.cmd.ProcessState.ExitCode() == exitOutOfMemory:
 		return Result{}, outOfMemory(o.Limits)
+	case err != nil && p.cmd.ProcessState.ExitCode() == exitProgramOutOfMemory:
+		return Result{}, tooLarge("Tesseract or LibreOffice takes more than the limit of %s of memory for the file.",
+			size(programShare*o.Limits.Memory))
 	case err != nil:
 		reason, _, _ := strings.Cut(string(p.stderr), "\n")
 		return Result{}, fmt.Errorf("the process reading the file died (%v) %s", p.cmd.ProcessState, reason)

@@ -3,6 +3,8 @@ package extract
 import (
 	"os"
 	"os/exec"
+	"strconv"
+	"strings"
 	"syscall"
 )
 
@@ -15,7 +17,25 @@ func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// tether ends an outside program when the child dies. LibreOffice's launcher passes SIGTERM on.
-func tether(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
+// dieWithChild ends an outside program when the child dies. LibreOffice's launcher passes SIGTERM on.
+func dieWithChild(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
 
-func killTree(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) } // it fails only if p has ended
+// programMemory adds up the resident memory of the others in this child's process group. It reads /proc
+// because a container may have no ps.
+func programMemory() (bytes int64) {
+	const group, residentPages = 2, 21 // of the fields after the name, in proc_pid_stat(5)
+	self := strconv.Itoa(os.Getpid())
+	processes, _ := os.ReadDir("/proc")
+	for _, p := range processes {
+		if _, err := strconv.Atoi(p.Name()); err != nil || p.Name() == self {
+			continue
+		}
+		data, _ := os.ReadFile("/proc/" + p.Name() + "/stat") // nothing, if it has just ended
+		stat := string(data)
+		if fields := strings.Fields(stat[strings.LastIndex(stat, ")")+1:]); at(fields, group) == self {
+			pages, _ := strconv.ParseInt(at(fields, residentPages), 10, 64)
+			bytes += pages * int64(os.Getpagesize())
+		}
+	}
+	return bytes
+}

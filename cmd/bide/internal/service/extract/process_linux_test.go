@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,14 +15,20 @@ import (
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
+	"github.com/bide/bide/internal/testkit"
 )
 
 // stuckOCR puts on PATH a tesseract that never ends. The function returned waits until it runs, and
 // gives a pipe that stays open for as long as it lives.
 func stuckOCR(t *testing.T) (started func() io.Reader) {
+	return fakeOCR(t, "exec sleep 600")
+}
+
+// fakeOCR is stuckOCR for a tesseract that runs a script.
+func fakeOCR(t *testing.T, commands string) (started func() io.Reader) {
 	dir := t.TempDir()
 	pipe := filepath.Join(dir, "pipe")
-	script := fmt.Sprintf("#!/bin/sh\nexec sleep 600 3>%q\n", pipe)
+	script := fmt.Sprintf("#!/bin/sh\nexec 3>%q\n%s\n", pipe, commands)
 	if err := errors.Join(
 		syscall.Mkfifo(pipe, 0o600), os.WriteFile(filepath.Join(dir, "tesseract"), []byte(script), 0o700),
 	); err != nil {
@@ -79,6 +86,44 @@ func TestChildrenDieWithTheirParent(t *testing.T) {
 	}
 	_ = parent.Wait()
 	awaitEnd(t, program)
+}
+
+func TestAGreedyProgramIsEndedWithAllThatItStarted(t *testing.T) {
+	// A process that it starts fills a buffer of 150 MB, then waits to pass it on.
+	started := fakeOCR(t, "trap '' TERM; dd if=/dev/zero bs=150M count=1 | sleep 600")
+	e := own(t, &Extractor{Limits: Limits{Memory: 64 * mebibyte}})
+	req, ended := upload(t, "a.png", picture(t, "x")), make(chan error)
+	go func() {
+		_, err := e.Extract(t.Context(), req)
+		ended <- err
+	}()
+	program := started()
+	wantFailure(t, <-ended, document.TooLarge, "128 MiB of memory")
+	awaitEnd(t, program)
+}
+
+// This is how macOS measures, and how a child there learns that its parent has gone.
+func TestProgramsAreMeasuredByPSAndEndWhenTheChildsInputCloses(t *testing.T) {
+	testkit.Program(t, "/bin/ps")
+	started := fakeOCR(t, "trap '' TERM; sleep 600")
+	child := exec.Command(os.Args[0])
+	child.Env = append(os.Environ(), childVariable+"=1")
+	isolate(child)
+	input, err := child.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := shared.order(upload(t, "a.png", picture(t, "x")))
+	if err := errors.Join(child.Start(), json.NewEncoder(input).Encode(o)); err != nil {
+		t.Fatal(err)
+	}
+	program := started()
+	if used := programMemoryByPS(child.Process.Pid); used <= 0 {
+		t.Errorf("the program uses %d bytes", used)
+	}
+	input.Close()
+	awaitEnd(t, program)
+	_ = child.Wait()
 }
 
 func TestAChildThatDiesIsWorthARetry(t *testing.T) {

@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !unix
 
 package extract
 
@@ -7,10 +7,11 @@ import (
 	"os/exec"
 )
 
-// Outside Linux a child learns of its parent's death only by its input closing, and an outside
-// program runs to its end.
+// On Windows a child learns of its parent's death only by its input closing, and an outside program runs
+// unwatched to its end.
 
 func executable() (string, error) { return os.Executable() }
 func isolate(*exec.Cmd)           {}
-func tether(*exec.Cmd)            {}
+func dieWithChild(*exec.Cmd)      {}
+func programMemory() int64        { return 0 }
 func killTree(p *os.Process)      { _ = p.Kill() } // it fails only if p has ended
