@@ -22,7 +22,11 @@ import { buildSync } from "esbuild";
 import { minify } from "terser";
 import { describeAPI } from "./api.js";
 
-const sizeLimit = 7000; // bytes, minified and gzipped
+/**
+ * The most that an app ships for what it imports, in bytes minified and gzipped. Of `poll`, a quarter
+ * is the rule that reads a job's state.
+ */
+const sizeLimits = { watch: 7000, poll: 8500, everything: 10_500 };
 
 /** @typedef {Map<string, Buffer>} Files */
 
@@ -52,15 +56,18 @@ async function buildPackage() {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "client", "--noEmit", "false"], {
     stdio: "inherit",
   });
-  writeFileSync("client/dist/bide.min.js", await buildScript());
+  /** @type {unknown} */
+  const client = await import(pathToFileURL("client/dist/index.js").href);
+  writeFileSync("client/dist/bide.min.js", await buildScript(Object.keys(client ?? {}).join()));
   copyFileSync("LICENSE", "client/dist/LICENSE");
 }
 
-/** The client as a plain script that sets the global `bide`. Terser takes 3% off esbuild's output. */
-async function buildScript() {
-  /** @type {unknown} */
-  const client = await import(pathToFileURL("client/dist/index.js").href);
-  const names = Object.keys(client ?? {}).join();
+/**
+ * Exports of the client as a plain script that sets the global `bide`. Terser takes 3% off esbuild's output.
+ *
+ * @param {string} names separated by commas
+ */
+async function buildScript(names) {
   const contents = `import {${names}} from "./index.js"; globalThis.bide = {${names}};`;
   const [script] = bundle({ stdin: { contents, resolveDir: "client/dist" } }).values();
   const { code = "" } = await minify(String(script), {
@@ -109,9 +116,17 @@ function faultsOf(files) {
     if (!files.has(`web/bundle/assets/${name}`))
       faults.push(`web/bundle/assets/${name} is left over: delete it`);
   }
-  const size = gzipSync(readFileSync("client/dist/bide.min.js"), { level: 9 }).length;
-  console.log(`The client is ${size} bytes minified and gzipped, of ${sizeLimit} allowed.`);
-  if (size > sizeLimit) faults.push("The client is too large.");
+  return faults;
+}
+
+async function sizeFaults() {
+  const faults = [];
+  for (const [name, limit] of Object.entries(sizeLimits)) {
+    const script = name === "everything" ? readFileSync("client/dist/bide.min.js") : await buildScript(name);
+    const size = gzipSync(script, { level: 9 }).length;
+    console.log(`With ${name}, the client is ${size} bytes minified and gzipped, of ${limit} allowed.`);
+    if (size > limit) faults.push(`With ${name}, the client is too large.`);
+  }
   return faults;
 }
 
@@ -128,7 +143,7 @@ if (!flags.package) {
     ["client/api.txt", Buffer.from(describeAPI(["client/dist/index.d.ts", "client/dist/react.d.ts"]))],
   ]);
   if (!flags.check) write(committed);
-  const faults = faultsOf(committed);
+  const faults = [...faultsOf(committed), ...(await sizeFaults())];
   for (const fault of faults) console.error(fault);
   if (faults.length > 0) process.exitCode = 1;
 }

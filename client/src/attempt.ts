@@ -1,7 +1,6 @@
 import { onAbort } from "./browser.ts";
-import { min } from "./schedule.ts";
 import type { Query, Reading, Source } from "./source.ts";
-import { now, setTimer } from "./timer.ts";
+import { min, now, setTimer } from "./timer.ts";
 
 /**
  * Calls a source once, and rejects if it does or is silent for too long. The `end` is a time as from

@@ -2,14 +2,15 @@ import { type Endpoint, endpoint } from "./endpoint.ts";
 import { permanent } from "./errors.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { drain, type Group, type GroupOptions, makeGroup, type Snapshot } from "./group.ts";
-import { readList } from "./http.ts";
+import { lists } from "./http.ts";
+import { type Limits, limits } from "./limits.ts";
 import { loop } from "./loop.ts";
 import { nameOf } from "./options.ts";
 import { sharing } from "./poll.ts";
-import { type Attempt, min, type Schedule, schedule } from "./schedule.ts";
+import type { Attempt } from "./record.ts";
 import type { Source } from "./source.ts";
 import { channel } from "./tabs.ts";
-import { now } from "./timer.ts";
+import { min, now } from "./timer.ts";
 
 /** Keeps a batch's URL, with ids the size of a UUID, under the 8 KiB that proxies allow. */
 const maxBatch = 200;
@@ -24,13 +25,12 @@ interface Body<T> {
 
 interface Member<T> {
   report: (change: Snapshot<T>) => void;
-  /** Consulted for its verdict alone. */
-  limits: Schedule;
+  count: Limits;
   joined: number;
   seen?: string;
 }
 
-export interface BatchOptions<T> extends Omit<GroupOptions<T>, "deadline" | "observe"> {
+export interface BatchOptions<T> extends Omit<GroupOptions<T>, "deadline" | "observe" | "progress"> {
   /** Says whether a job has ended, well or badly. */
   until: (job: T) => boolean;
   /** Called after each attempt. */
@@ -56,19 +56,23 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
   function run() {
     const stop = new AbortController();
     const others = new Map<string, number>(); // the jobs of other tabs, and when they last asked
+    const read = lists<Body<T>>(false);
     let next = 0;
 
     // Past maxBatch, an attempt is held on the oldest jobs, and then the rest are polled in turn, unheld.
-    const source: Source<Body<T>> = (query) => {
+    const source: Source<Body<T>> = async (query) => {
       const ids = [...new Set([...members.keys(), ...others.keys()])];
       const first = next < ids.length ? next : 0;
       next = first + maxBatch;
       const place = endpoint(target, idsQuery(ids.slice(first, next).sort()));
-      return readList(place, {
+      // A version is good only for the ids that gave it, so it carries their URL on its first line.
+      const [url, version] = query.version?.split("\n") ?? [];
+      const reading = await read(place, {
         ...query,
-        version: query.version?.includes(`${place.url}"`) ? query.version : undefined, // if it is of these ids
+        version: url === place.url ? version : undefined,
         hold: first ? min(query.hold, 0) : query.hold,
       });
+      return { ...reading, version: reading.version && `${place.url}\n${reading.version}` };
     };
 
     // After a 304 the last body still holds, which is how a job that has just rejoined gets its state.
@@ -79,7 +83,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
         const value = jobs.get(id);
         const changed = value !== undefined && fingerprint({ value }) !== member.seen;
         const error = body?.missing?.includes(id) ? permanent("no such job") : attempt.error;
-        const [, ending] = member.limits.next({ ...attempt, elapsed: now() - member.joined, changed, error });
+        const [, ending] = member.count({ ...attempt, elapsed: now() - member.joined, changed, error });
         if (changed) {
           member.seen = fingerprint({ value });
           member.report({ value, done: options.until(value) });
@@ -126,7 +130,7 @@ export function batch<T>(target: string | Endpoint, options: BatchOptions<T>): G
   }
 
   return makeGroup((id, report) => {
-    members.set(id, { report, limits: schedule(options, false), joined: now() });
+    members.set(id, { report, count: limits(options, false), joined: now() });
     const { watcher, announce, stop } = (shared ??= run());
     announce?.([id]);
     watcher.askAnew();

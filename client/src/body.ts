@@ -8,6 +8,8 @@ export async function readBody(
   response: Response,
   onPart?: () => void,
 ): Promise<[body: unknown, text: string]> {
+  if (response.headers.get("content-type")?.includes("event-stream"))
+    throw permanent("the reply is an event stream, which cannot be polled");
   let size = 0;
   const parts = response.body?.pipeThrough(
     new TransformStream<Uint8Array, Uint8Array>({

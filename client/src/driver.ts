@@ -1,13 +1,15 @@
 import { attempt } from "./attempt.ts";
 import { onAbort } from "./browser.ts";
 import { PollError } from "./errors.ts";
-import type { Options } from "./options.ts";
+import type { Settings } from "./options.ts";
 import { followsOn, type Outcome, pack, type Position, unpack } from "./outcome.ts";
 import { pauses } from "./pause.ts";
-import { type Attempt, max, maxWait, min, minGap, type Schedule } from "./schedule.ts";
+import { type Attempt, isRefusal } from "./record.ts";
+import { minGap, type Schedule } from "./schedule.ts";
 import type { Source } from "./source.ts";
 import { channel, election } from "./tabs.ts";
-import { alarm, now } from "./timer.ts";
+import type { Throttle } from "./throttle.ts";
+import { alarm, max, maxWait, min, now } from "./timer.ts";
 
 /**
  * Decides when the next attempt is made, and by which tab.
@@ -32,7 +34,7 @@ type Message<T> = Outcome<T> | "now" | "anew";
 
 export function driver<T>(
   source: Source<T>,
-  { deadline = 0, requestTimeout = 10_000, whenHidden }: Options<T>,
+  { deadline = 0, requestTimeout = 10_000, whenHidden, throttle }: Settings<T>,
   plan: Schedule,
   watching: boolean,
   name: string | undefined,
@@ -48,7 +50,9 @@ export function driver<T>(
   let leads = !send;
   let heard: Outcome<T> | undefined;
   let behind = watching || !!send; // this tab wants the present state, with no hold
-  let failing = false;
+  let failure: unknown; // of the last attempt
+  let refused = false;
+  let admitted = false; // by the throttle
   let due = 0;
   let earliest = 0; // what a return from a pause must still wait for
   let end = deadline > 0 ? start + deadline : Infinity;
@@ -100,12 +104,22 @@ export function driver<T>(
     if (now() >= end) end = now() + timeout; // the job may have ended in time
   }
 
+  async function queue({ join }: Throttle) {
+    const waiting = sleep(end - now());
+    const leave = join(() => {
+      admitted = true;
+      wake();
+    }, refused);
+    await waiting;
+    leave();
+  }
+
   async function poll({ version, seen }: Position, hold: number): Promise<Outcome<T> | undefined> {
     const began = Date.now();
     const since = now();
     request = new AbortController();
     holding = hold > 0;
-    behind = false;
+    behind = admitted = false;
     const reading = await attempt(source, { version, hold, signal: request.signal }, timeout, end).catch(
       (error: unknown) => (pause.excuses() ? undefined : { error: error || new Error() }),
     );
@@ -123,14 +137,15 @@ export function driver<T>(
       const adopted = adopt(position);
       if (adopted) return adopted;
       if (pause.isPaused()) return void (await sitOut());
-      if (now() >= end) throw new PollError("still-running");
+      if (now() >= end) throw new PollError("still-running", failure);
 
       const hold = plan.hold(now() - start);
       const silence = leads || behind ? 0 : max(hold, 0) + timeout;
       const wait = min(due + silence, end) - now();
       if (wait > 0) return void (await sleep(wait));
+      if (throttle && !admitted) return void (await queue(throttle));
       // After a failure a watcher is not held, or it would hear of the recovery only after a hold.
-      return poll(position, leads && !behind && !(watching && failing) ? hold : min(hold, 0));
+      return poll(position, leads && !behind && !(watching && failure) ? hold : min(hold, 0));
     },
     settle(outcome, record) {
       const { error, wait } = outcome;
@@ -138,7 +153,9 @@ export function driver<T>(
       // An ending is not sent: the next tab takes over at once, and finds it for itself.
       if (send && leads && wait === undefined && !(error instanceof PollError))
         send(pack(outcome, record.wait));
-      failing = !!error;
+      refused = isRefusal(record);
+      if (refused) throttle?.refuse(record.after);
+      failure = error;
       paused = 0;
       due = now() + record.wait;
       earliest = min(due, now() + max(record.after, minGap));
@@ -146,7 +163,7 @@ export function driver<T>(
     clock: () => ({ elapsed: now() - start, paused }),
     refresh() {
       due = 0;
-      behind = true;
+      behind = admitted = true;
       pause.retry();
       send?.("now");
       adjust();

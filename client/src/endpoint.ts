@@ -7,11 +7,18 @@ export interface Endpoint {
   headers?: Record<string, string>;
   /** As for fetch. Use "include" to send cookies to another origin. */
   credentials?: RequestCredentials;
-  /** The URL came from `Operation-Location`, so the body's `status` says when the job is done. */
+  /** The URL came from `Operation-Location` or its like, so only the body's state says when the job is done. */
   operation?: boolean;
+  /** Where the result of an operation will be. */
+  resultUrl?: string;
+  /** The job's result, if `start` was given it at once. There is then nothing to poll. */
+  result?: unknown;
   /** The time, as from Date.now, before which the server asked not to be polled. */
   notBefore?: number;
 }
+
+/** Where a reply says that its job is. */
+export type Place = Pick<Endpoint, "url" | "operation" | "resultUrl">;
 
 export const originOf = (url: string): string => new URL(url).origin;
 
@@ -24,13 +31,19 @@ export function endpoint(target: string | Endpoint, query?: string): Endpoint {
 }
 
 /** Moves an endpoint. Its headers stay behind if it leaves their origin. */
-export function at(from: Endpoint, url: string, operation: boolean | undefined): Endpoint {
-  return originOf(url) === originOf(from.url) ? { ...from, url, operation } : { url, operation };
+export function at({ url, headers, credentials }: Endpoint, place: Place): Endpoint {
+  return originOf(place.url) === originOf(url) ? { headers, credentials, ...place } : place;
 }
 
-/** The place to poll that a reply names, if it names one. */
-export function named(from: Endpoint, { headers, url }: Response): Endpoint | undefined {
-  const operation = headers.get("operation-location");
-  const location = operation ?? headers.get("location");
-  return location ? at(from, new URL(location, url || from.url).href, !!operation) : undefined;
+/** The place to poll that the reply from a URL names, if it names one. */
+export function named({ headers, url }: Response, asked: string): Place | undefined {
+  const [operation, azure, location] = ["operation-location", "azure-asyncoperation", "location"].map(
+    (name) => {
+      const link = headers.get(name);
+      return link ? new URL(link, url || asked).href : undefined;
+    },
+  );
+  if (operation) return { url: operation, operation: true };
+  if (azure) return { url: azure, operation: true, resultUrl: location };
+  return location ? { url: location } : undefined;
 }

@@ -1,5 +1,5 @@
 import { type Endpoint, endpoint } from "./endpoint.ts";
-import { readList } from "./http.ts";
+import { lists } from "./http.ts";
 import { loop, type Watcher } from "./loop.ts";
 import type { Options } from "./options.ts";
 import { sharing } from "./poll.ts";
@@ -26,9 +26,10 @@ export function follow<T>(
   target: string | Endpoint,
   { since, ...options }: Options<Page<T>> & { since?: string } = {},
 ): Watcher<Page<T>> {
+  const read = lists<Page<T>>(true);
   const source: Source<Page<T>> = async (query) => {
     const place = endpoint(target, query.version && `after=${encodeURIComponent(query.version)}`);
-    const reading = await readList<Page<T>>(place, { ...query, version: undefined });
+    const reading = await read(place, { ...query, version: undefined });
     return {
       ...reading,
       version: reading.value?.cursor,

@@ -1,6 +1,7 @@
 import { PollError } from "./errors.ts";
-import type { Options } from "./options.ts";
-import { open, type Target } from "./poll.ts";
+import type { Options, Settings } from "./options.ts";
+import { openPoll, type Target, watch } from "./poll.ts";
+import { throttle } from "./throttle.ts";
 
 /** How the wait for one key stands. */
 export interface Snapshot<T> {
@@ -111,14 +112,24 @@ export function makeGroup<T>(begin: Begin<T>): Group<T> {
   };
 }
 
-/** Returns a group that runs one loop for each key: a `poll`, or with `watching` a `watch`. */
+/**
+ * Returns a group that runs one loop for each key: a `poll`, or with `watching` a `watch`. The keys
+ * share the server's quota: they start gently, and slow down together when one is refused.
+ */
 export function group<T>(
   target: (key: string) => Target<T>,
   options: GroupOptions<T> & { watching?: boolean } = {},
 ): Group<T> {
+  const { share, observe } = options;
+  const shared = throttle();
   return makeGroup((key, report) => {
-    const share = options.share && `${options.share} ${key}`;
-    const watcher = open(target(key), { ...options, share }, !!options.watching);
+    const settings: Settings<T> = {
+      ...options,
+      throttle: shared,
+      share: share && `${share} ${key}`,
+      observe: observe && ((attempt, last) => observe({ ...attempt, key }, last)),
+    };
+    const watcher = (options.watching ? watch : openPoll)(target(key), settings);
     void drain(watcher, report);
     return watcher;
   });

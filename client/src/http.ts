@@ -1,74 +1,130 @@
 import { readBody } from "./body.ts";
-import { at, type Endpoint, named } from "./endpoint.ts";
-import { permanent, PollError } from "./errors.ts";
+import { at, type Endpoint, named, type Place } from "./endpoint.ts";
+import { permanent } from "./errors.ts";
+import { failure } from "./failure.ts";
 import { readHint } from "./hint.ts";
-import { Problem } from "./problem.ts";
 import { request } from "./request.ts";
-import type { Query, Reading, Source } from "./source.ts";
+import type { Query, Reading } from "./source.ts";
+import { now } from "./timer.ts";
 
-function failure(response: Response, body: unknown): Reading<never> {
-  const problem = new Problem(response, body);
-  const { status, retryAfter: after } = problem;
-  // By a 403 with Retry-After, some servers mean 429.
-  const refused =
-    after > 0 && (status === 403 ? response.headers.has("retry-after") : [429, 503].includes(status));
-  const transient = refused || status >= 500 || [408, 425, 429].includes(status);
-  return {
-    after,
-    refused,
-    error: transient ? problem : new PollError(status === 422 ? "job-failed" : "permanent", problem),
-  };
+/** How long a job that a server has just named may be missing, as on a replica that has not heard of it. */
+const graceForNewJob = 10_000;
+
+const signInPage = /\b(log-?[io]n|sign[-_]?in|sso|saml2?|o?auth(2|orize)?)\b/i;
+
+/** What the next attempt must know. It travels as the version, so that another tab can take over. */
+export interface State {
+  /** Where a 202 has sent the wait. */
+  place?: Place;
+  /** That place has answered with a 2xx, and with a 202. */
+  answered?: boolean;
+  accepted?: boolean;
+  /** The last ETag, and the URL that gave it. */
+  tag?: string;
+  tagged?: string;
+  /** The last body, and the last that was JSON. */
+  text?: string;
+  json?: string;
 }
 
-/** A source for a JSON resource. If `isResult`, it is done at the first 2xx other than 202. */
-export function http<T>(first: Endpoint, isResult?: boolean): Source<T> {
-  return async (query) => {
-    const { version, hold } = query;
+/** A successful reply, and what led to it. */
+export interface Answer {
+  response: Response;
+  body: unknown;
+  /** The endpoint that gave it. */
+  from: Endpoint;
+  before: State;
+  /** It sends the wait on to another URL. */
+  moved: boolean;
+}
+
+/** Says whether an answer ends its job. A `value` in the reading replaces the answer's own. */
+export type Judge<T> = (answer: Answer, query: Query) => Promise<Reading<T>>;
+
+/** Makes one attempt on a JSON resource. */
+export type Read<T> = (first: Endpoint, query: Query) => Promise<Reading<T>>;
+
+/** Returns the reader for one loop. Without a judge, it is never done. */
+export function http<T>(watching: boolean, judge?: Judge<T>): Read<T> {
+  let existed = false;
+  let authorized = false;
+  let graceEnds = 0;
+
+  function judgeError(response: Response, body: unknown, before: State, isNamed: boolean): Reading<never> {
+    const { status } = response;
+    if (status === 404 && isNamed && !before.answered && now() < (graceEnds ||= now() + graceForNewJob))
+      return {};
+    // Credentials that have worked get one more try, and a deploy does not end a watcher.
+    const forgiven = status === 401 ? authorized : status === 404 && watching && (existed || !!before.json);
+    if (status === 401) authorized = false;
+    return failure(response, body, { forgiven, unproven: !isNamed && !before.answered });
+  }
+
+  return async (first, query) => {
     const early = (first.notBefore ?? 0) - Date.now();
     if (early > 0) return { after: early };
 
-    // The version carries all that the next attempt must know, so the source holds no state.
-    const [oldTag, url = first.url, operation = first.operation] = JSON.parse(version ?? "[]") as [
-      string?,
-      string?,
-      boolean?,
-    ];
-    let target = at(first, url, operation);
-    const response = await request(target, query, oldTag);
+    const before = JSON.parse(query.version ?? "{}") as State;
+    const from = before.place ? at(first, before.place) : first;
+    let response = await request(from, query, before.tag);
+    // Fetch carries a tag across a redirect, but it means something only to the URL that gave it.
+    if (response.status === 304 && before.tag && response.url !== before.tagged)
+      response = await request(from, query);
+    const { status, headers, redirected, url } = response;
     const [body, text] = await readBody(response, query.keepAlive);
-    const after = readHint(response.headers);
-    const held = hold >= 0 && /wait/i.test(response.headers.get("preference-applied") ?? "");
-    if (response.status === 304) return { after, held };
-    if (!response.ok) return failure(response, body);
+    if (!response.ok && status !== 304)
+      return judgeError(response, body, before, !!(before.place ?? first.notBefore));
 
-    const running = response.status === 202;
-    const isText = body === text;
-    if (isText && text && !running) return { after, error: new Error("the reply is not JSON") };
-    target = (running && named(target, response)) || target;
-    const tag = target.url === url && response.headers.get("etag");
+    authorized = true;
+    const after = readHint(headers);
+    const held = query.hold >= 0 && /wait/i.test(headers.get("preference-applied") ?? "");
+    if (status === 304) return { after, held };
 
-    const word = (body as { status?: string } | null)?.status ?? "";
-    if (isResult && target.operation && /^(failed|cancell?ed)$/i.test(word)) {
-      throw new PollError("job-failed", new Problem(response, body));
+    const accepted = status === 202;
+    const isJSON = body !== text;
+    if (!isJSON && text && !accepted) {
+      const page = url.replace(/[?#].*/, ""); // the query may hold a token
+      const signIn = redirected && (signInPage.test(page) || /type=.?password/.test(text));
+      return {
+        after,
+        error: signIn
+          ? permanent(`redirected to the sign-in page ${page}`)
+          : new Error("the reply is not JSON"),
+      };
     }
-    const done = isResult && (target.operation ? /^(succeeded|completed)$/i.test(word) : !running);
+    existed ||= isJSON;
+
+    const place = accepted ? named(response, from.url) : undefined;
+    const moved = !!place && place.url !== from.url;
+    if (moved) graceEnds = 0;
+    // An operation has no tag, since it must be read again while its result is late.
+    const tag = (!from.operation && headers.get("etag")) || undefined;
+    const state: State = moved
+      ? { place }
+      : {
+          place: before.place,
+          answered: true,
+          accepted: accepted || before.accepted,
+          tag,
+          tagged: tag && url,
+        };
+    const judged = await judge?.({ response, body, from, before, moved }, query);
+    // A body that is not JSON is no value, except that an empty result replaces what came before it.
+    const hasValue = judged?.done || (isJSON && text !== before.json);
     return {
       after,
       held,
-      done,
-      version: JSON.stringify([tag, target.url, !!target.operation, tag || text]),
-      // A reply with no JSON has no value, except that an empty result replaces what came before it.
-      ...(isText ? done && { value: undefined as T } : { value: body as T }),
+      version: JSON.stringify({ ...state, ...(isJSON ? { json: text } : { json: before.json, text }) }),
+      ...(hasValue && { value: (isJSON ? body : undefined) as T }),
+      ...judged,
     };
   };
 }
 
-/** Makes one attempt on a feed or a batch, whose replies both have items. */
-export async function readList<T extends { items: unknown }>(
-  place: Endpoint,
-  query: Query,
-): Promise<Reading<T>> {
-  const reading = await http<T | undefined>(place)(query);
-  if (reading.version && !reading.value?.items) throw permanent("the reply has no items");
-  return reading as Reading<T>;
+/** Returns the reader for a feed or a batch, whose replies both have items. */
+export function lists<T extends { items: unknown }>(watching: boolean): Read<T> {
+  return http(watching, ({ body }) => {
+    if (!(body as Partial<T> | null)?.items) throw permanent("the reply has no items");
+    return Promise.resolve({});
+  });
 }

@@ -8,6 +8,6 @@ export type { Options } from "./options.ts";
 export { crowd, eager, type Policy, ramp, relaxed, steady } from "./policy.ts";
 export { poll, type Target, watch } from "./poll.ts";
 export { Problem } from "./problem.ts";
-export type { Attempt } from "./schedule.ts";
+export type { Attempt } from "./record.ts";
 export type { Query, Reading, Source } from "./source.ts";
 export { start } from "./start.ts";

@@ -2,9 +2,10 @@ import { onAbort } from "./browser.ts";
 import { type Driver, driver } from "./driver.ts";
 import { PollError } from "./errors.ts";
 import { fingerprint } from "./fingerprint.ts";
-import { nameOf, type Options } from "./options.ts";
+import { nameOf, type Settings } from "./options.ts";
 import type { Position } from "./outcome.ts";
-import { type Attempt, schedule } from "./schedule.ts";
+import type { Attempt } from "./record.ts";
+import { schedule } from "./schedule.ts";
 import type { Source } from "./source.ts";
 import { storedGap } from "./storage.ts";
 
@@ -27,7 +28,7 @@ function warn({ error, errors, wait }: Attempt) {
  * The one loop behind poll, watch, feed, group and batch. It starts at the first call of next, and
  * turns the outcomes of attempts into values and an ending. `since` is a version to carry on from.
  */
-export function loop<T>(source: Source<T>, options: Options<T>, watching: boolean, since?: string): Loop<T> {
+export function loop<T>(source: Source<T>, options: Settings<T>, watching: boolean, since?: string): Loop<T> {
   const { signal, until, observe = watching ? warn : undefined } = options;
   const name = nameOf(options, watching);
   const plan = schedule(options, watching, storedGap(name));
@@ -40,6 +41,7 @@ export function loop<T>(source: Source<T>, options: Options<T>, watching: boolea
     const position: Position = { version: since, seen: since && fingerprint({ version: since }), asOf: 0 };
     const { next, settle, clock } = begin();
     let last: T | undefined;
+    let progress: number | undefined;
     onAbort(signal, () => stop.abort(), stop.signal);
 
     try {
@@ -55,11 +57,13 @@ export function loop<T>(source: Source<T>, options: Options<T>, watching: boolea
         if (changed) Object.assign(position, { seen, version: outcome.version });
         if (!outcome.error) position.asOf = outcome.began + outcome.latency;
         if (hasValue) last = outcome.value;
+        if (hasValue && !outcome.done && !outcome.error) progress = options.progress?.(last as T);
         const done = !!outcome.done || (hasValue && until?.(last as T));
 
-        const [attempt, ending] = plan.next({ ...outcome, ...clock(), changed });
+        const [attempt, ending] = plan.next({ ...outcome, ...clock(), changed, progress });
         settle(outcome, attempt);
-        storedGap(name, attempt.gap > plan.interval && !options.ramp ? attempt.gap : 0);
+        const backedOff = attempt.gap > plan.interval && !options.ramp && !attempt.remaining;
+        storedGap(name, backedOff ? attempt.gap : 0);
         if (done || ending) attempt.wait = 0;
         observe?.(attempt, last);
         if (hasValue && !isStopped()) yield last as T;

@@ -1,9 +1,15 @@
 import type { Policy } from "./policy.ts";
-import type { Attempt } from "./schedule.ts";
+import type { Attempt } from "./record.ts";
+import type { Throttle } from "./throttle.ts";
 
 export interface Options<T> extends Policy {
   /** Says whether a value is the last. */
   until?: (value: T) => boolean;
+  /**
+   * Gives the share of the job that a value shows to be done, from 0 to 1. The loop then estimates the
+   * end, and polls rarely at first and closely near it.
+   */
+  progress?: (value: T) => number | undefined;
   /** Ends the wait, which then throws the signal's reason. */
   signal?: AbortSignal;
   /**
@@ -19,6 +25,11 @@ export interface Options<T> extends Policy {
    * might name a user. `false` keeps the loop to itself.
    */
   share?: string | false;
+}
+
+/** A loop's options, with what a group adds. */
+export interface Settings<T> extends Options<T> {
+  throttle?: Throttle;
 }
 
 /** What tabs and storage know a loop by. Only loops that would do the same thing may stand in for each other. */

@@ -1,5 +1,5 @@
 /**
- * How often to poll and when to give up. Times are in milliseconds. A limit of 0 means "none".
+ * How often to poll and when to give up. Times are in milliseconds. A limit of 0 or less means "none".
  *
  * The gap between attempts doubles after one that failed or was slow, up to `maxInterval`, and halves
  * after a good one, down to `interval`. Where no attempt counts as slow, one good attempt brings it back.
@@ -21,11 +21,12 @@ export interface Policy {
   /** The share by which each gap is varied, so that clients drift apart. Default: 0.1. */
   jitter?: number;
   /**
-   * How long a source may wait for a change before it answers. Default: 25 s. A job's progress does not
-   * end a hold, so to show progress ask for a short one; the job's end is still heard at once.
+   * How long a source may wait for a change before it answers. Default: 25 s, and less after a gateway
+   * has cut a hold off. A job's progress does not end a hold, so to show progress ask for a short one;
+   * the job's end is still heard at once.
    */
   hold?: number;
-  /** Limits one attempt, on top of `hold`. Default: 10 s. */
+  /** Limits one attempt, on top of any time that its source may hold it. Default: 10 s. */
   requestTimeout?: number;
   /** Ends the wait this long after its start. A loop that was paused past it gets one more attempt. */
   deadline?: number;
@@ -36,7 +37,10 @@ export interface Policy {
   patience?: number;
   /** Ends the wait after this many attempts. Default: none. */
   maxAttempts?: number;
-  /** Ends the wait after this many failed attempts in a row. Default: 5 for `poll`, none for `watch`. */
+  /**
+   * Ends the wait after this many failed attempts in a row. Default: none for `watch`, and 5 for `poll`.
+   * But a `poll` with a deadline waits out any outage once its source has answered.
+   */
   maxErrors?: number;
 }
 

@@ -1,7 +1,9 @@
 import { type Endpoint, endpoint } from "./endpoint.ts";
-import { http } from "./http.ts";
+import { permanent } from "./errors.ts";
+import { http, type Judge } from "./http.ts";
+import { judgeJob } from "./job.ts";
 import { type Loop, loop, type Watcher } from "./loop.ts";
-import type { Options } from "./options.ts";
+import type { Options, Settings } from "./options.ts";
 import type { Source } from "./source.ts";
 
 /** What to poll: a URL that answers JSON, or a source of your own. */
@@ -12,19 +14,36 @@ export function sharing<T>({ url, headers }: Endpoint, options: Options<T>): Opt
   return { ...options, share: options.share ?? (!headers && url) };
 }
 
-export function open<T>(target: Target<T>, options: Options<T>, watching: boolean): Loop<T> {
+/** The source for a result that came at once. */
+function finished<T>(value: T, { until }: Options<T>): Source<T> {
+  return () =>
+    Promise.resolve(
+      until && !until(value)
+        ? { value, error: permanent("the reply has no Location") }
+        : { value, done: true },
+    );
+}
+
+function open<T>(target: Target<T>, options: Settings<T>, watching: boolean, judge?: Judge<T>): Loop<T> {
   if (typeof target === "function") return loop(target, options, watching);
   const place = endpoint(target);
-  return loop(http(place, !watching && !options.until), sharing(place, options), watching);
+  if ("result" in place) return loop(finished(place.result as T, options), options, watching);
+  const read = http(watching, judge);
+  return loop((query) => read(place, query), sharing(place, options), watching);
+}
+
+/** The loop of a poll. It is apart from that of a watcher, so that a page which only watches ships no job rule. */
+export function openPoll<T>(target: Target<T>, options: Settings<T>): Loop<T> {
+  return open(target, options, false, options.until ? undefined : judgeJob);
 }
 
 /**
  * Polls until the job is done, and returns its final value. A URL is done when `until` says so or,
- * without that, at the first 2xx other than 202. Any other ending is thrown as a `PollError`.
+ * without that, when its reply reports success. Any other ending is thrown as a `PollError`.
  */
 export async function poll<T>(target: Target<T>, options: Options<T> = {}): Promise<T> {
   let last: T | undefined;
-  for await (last of open(target, options, false));
+  for await (last of openPoll(target, options));
   return last as T;
 }
 

@@ -23,12 +23,23 @@ export class Problem extends Error {
     const { code, detail, message, title, error } = (body ?? {}) as Members;
     // A proxy's page of HTML would say no more than its status.
     const text = isText(body) && /^\s*[^\s<].{0,299}/.exec(body)?.[0];
-    super([detail, message, error?.message, error, title, text].find(isText) ?? `HTTP ${status}`);
+    super(
+      [detail, requestFaults(body), message, error?.message, error, title, text].find(isText) ??
+        `HTTP ${status}`,
+    );
     this.status = status;
     this.code = [code, error?.code].find(isText);
     this.retryAfter = readHint(headers);
     this.body = body;
   }
+}
+
+/** Returns the words of a report on a malformed request, as Pydantic writes one, or "". */
+export function requestFaults(body: unknown): string {
+  const faults = [(body as Members | null)?.detail].flat() as ({ loc?: unknown; msg?: string } | null)[];
+  return faults
+    .flatMap((fault) => (Array.isArray(fault?.loc) ? `${fault.loc.at(-1)}: ${fault.msg}` : []))
+    .join("; ");
 }
 
 function isText(member: unknown): member is string {

@@ -52,15 +52,16 @@ function useLoop<T>(
   });
 
   const settings = JSON.stringify(options);
-  const hasUntil = options.until !== undefined;
+  const [hasUntil, hasObserve] = [!!options.until, !!options.observe];
   const own = useMemo(
     () =>
       group<T>((key) => JSON.parse(key) as string | Endpoint, {
         ...(JSON.parse(settings) as GroupOptions<T>),
         until: hasUntil ? (value) => latest.current.until?.(value) ?? false : undefined,
-        observe: (attempt, last) => latest.current.observe?.(attempt, last),
+        observe: hasObserve ? (attempt, last) => latest.current.observe?.(attempt, last) : undefined,
+        progress: (value) => latest.current.progress?.(value),
       }),
-    [settings, hasUntil],
+    [settings, hasUntil, hasObserve],
   );
   return useGroup(own, target ? JSON.stringify(target) : undefined);
 }

@@ -2,7 +2,7 @@
 
 import { type Endpoint, originOf } from "./endpoint.ts";
 import type { Query } from "./source.ts";
-import { now } from "./timer.ts";
+import { max, now } from "./timer.ts";
 
 /** Node has none, and no CORS either. */
 const ownOrigin = globalThis.origin as string | undefined;
@@ -39,7 +39,7 @@ function cacheMode(url: string, repeated: boolean, tag?: string): RequestCache {
 export async function request(
   { url, headers, credentials }: Endpoint,
   { version, hold, signal }: Query,
-  tag: string | undefined,
+  tag?: string,
 ): Promise<Response> {
   const send = (extra?: Record<string, string>) =>
     fetch(url, {
@@ -51,7 +51,7 @@ export async function request(
   const extra: Record<string, string> = {};
   if (tag) extra["If-None-Match"] = tag;
   if (tag && !isCrossOrigin(url)) extra["Cache-Control"] = "max-age=0";
-  if (hold >= 0) extra.Prefer = `wait=${Math.floor(hold / 1000)}`;
+  if (hold >= 0) extra.Prefer = `wait=${hold && max(Math.floor(hold / 1000), 1)}`; // zero would mean no hold
 
   const server = originOf(url);
   const began = now();

@@ -26,6 +26,8 @@ export interface Reading<T> {
   version?: string;
   /** Nothing will follow. */
   done?: boolean;
+  /** What decided whether the job has ended, such as `.status is "failed"`. */
+  verdict?: string;
   /** The value is only what came after the query's version, as the page of a feed is. */
   partial?: boolean;
   /** The source does the waiting, so its latency is not slowness and the loop need not wait as well. */

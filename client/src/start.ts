@@ -1,16 +1,24 @@
 import { readBody } from "./body.ts";
-import { type Endpoint, endpoint, named } from "./endpoint.ts";
+import { at, type Endpoint, endpoint, named } from "./endpoint.ts";
+import { PollError } from "./errors.ts";
 import { readHint } from "./hint.ts";
+import { verdictOn } from "./job.ts";
 import { Problem } from "./problem.ts";
 import { isCrossOrigin } from "./request.ts";
 
 /** The headers that describe the request that starts a job, and would mislead a poll. */
 const startOnly = /^(content-.*|if-.*|idempotency-key|expect|prefer|range)$/i;
 
+/** A reply that names a job, and whose state (if any) may speak only of the request, is a mere receipt. */
+const jobField =
+  /^(job|task|run|batch|operation|request)?[-_]?(id|uuid)$|^(job|task|status|poll(ing)?)[-_]?ur[il]$|^(job|task)$/i;
+const acknowledgement = /(^|"ok"|"success"|true)$/i;
+
 /**
  * Sends a request that starts a job, once, and returns where to `poll` it. The method is POST unless
  * `init` says otherwise. The endpoint inherits the request's headers and credentials if it is on the
- * same origin. An error reply is thrown as a `Problem`.
+ * same origin. If the reply is a 200 with the result, `poll` gives that at once. An error reply, or
+ * one that leaves nothing to poll, is thrown as a `Problem`.
  */
 export async function start(
   target: string | Endpoint,
@@ -31,10 +39,21 @@ export async function start(
   if (!response.ok) throw new Problem(response, body);
 
   const kept = Object.entries(headers).filter(([name]) => !startOnly.test(name));
-  const job = named(
-    { url, credentials, headers: kept.length ? Object.fromEntries(kept) : undefined },
-    response,
-  );
-  if (!job) throw new Error("the reply has no Location, or CORS hides it");
-  return { ...job, notBefore: Date.now() + readHint(response.headers) };
+  const from = { url, credentials, headers: kept.length ? Object.fromEntries(kept) : undefined };
+  let place = named(response, url);
+  if (!place && response.status === 200) {
+    const { done, error, verdict } = verdictOn({ response, body, from, before: {}, moved: false });
+    if (error instanceof PollError && error.reason === "job-failed") throw error;
+    const isReceipt =
+      verdict !== undefined &&
+      acknowledgement.test(verdict) &&
+      Object.keys(body ?? {}).some((name) => jobField.test(name));
+    if (done && !isReceipt) return { url, result: body };
+  }
+  if (response.redirected) place ??= { url: response.url };
+  if (!place)
+    throw Object.assign(new Problem(response, body), {
+      message: "the reply has no Location, or CORS hides it",
+    });
+  return { ...at(from, place), notBefore: Date.now() + readHint(response.headers) };
 }

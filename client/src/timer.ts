@@ -1,4 +1,7 @@
-import { maxWait, min } from "./schedule.ts";
+export const { min, max } = Math;
+
+/** A day. It keeps an absurd hint from ending all attempts for good, and a timer from overflowing. */
+export const maxWait = 864e5;
 
 export const now = (): number => performance.now();
 

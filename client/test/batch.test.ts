@@ -11,7 +11,8 @@ function setup(ids: string[], policy: Policy = {}) {
   const server = { progress, requests, status: 200, inFlight: 0, mostInFlight: 0 };
   vi.stubGlobal("fetch", async (url: string, init: RequestInit) => {
     const headers = new Headers(init.headers);
-    const asked = new URL(url).searchParams.get("ids")?.split(",") ?? [];
+    const query = new URL(url).searchParams;
+    const asked = [...(query.get("ids")?.split(",") ?? []), ...query.getAll("id")];
     const wait = Number(headers.get("Prefer")?.slice("wait=".length));
     requests.push({ ids: asked, wait, tag: headers.get("If-None-Match") });
     if (server.status !== 200) return reply(server.status);
@@ -161,3 +162,11 @@ test.for([
     expect(jobs.get("a")).toEqual({ value: 100, done: true });
   },
 );
+
+test("an id may hold a comma", async () => {
+  const { jobs, follow } = setup(["a", "x,y"]);
+  follow("a", "x,y");
+  await pass(0);
+  expect([jobs.get("a").value, jobs.get("x,y").value]).toEqual([0, 0]);
+  jobs.close();
+});

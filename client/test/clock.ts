@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, expect, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, vi } from "vitest";
 
 /** Runs the file's tests on a fake clock, and fails any that leaves a timer behind. */
 export function withFakeClock(): void {
@@ -10,6 +10,15 @@ export function withFakeClock(): void {
     expect(vi.getTimerCount(), "timers left behind").toBe(0);
     vi.useRealTimers();
   });
+}
+
+/** Makes jitter repeatable, for the rest of the test. */
+export function seedRandom(): void {
+  let seed = 1;
+  const random = vi
+    .spyOn(Math, "random")
+    .mockImplementation(() => (seed = (seed * 48271) % 2147483647) / 2147483647);
+  onTestFinished(() => random.mockRestore());
 }
 
 export async function pass(ms: number): Promise<void> {

@@ -1,6 +1,6 @@
-import { group, type Snapshot } from "bide";
+import { group, Problem, type Snapshot } from "bide";
 import { expect, test } from "vitest";
-import { pass, withFakeClock } from "./clock.ts";
+import { pass, reply, seedRandom, withFakeClock } from "./clock.ts";
 import { everySecond, recorded } from "./source.ts";
 
 withFakeClock();
@@ -95,4 +95,62 @@ test("a mistake in until ends the wait, and is shown", async () => {
   jobs.subscribe("a", listener());
   await pass(0);
   expect(jobs.get("a").error).toMatchObject({ reason: "permanent", cause: mistake });
+});
+
+test("observe is told the key", async () => {
+  const keys: unknown[] = [];
+  const jobs = group(() => recorded(0, () => ({ done: true })).source, {
+    observe: ({ key }) => keys.push(key),
+  });
+  jobs.subscribe("a", listener());
+  jobs.subscribe("b", listener());
+  await pass(0);
+  expect(keys).toEqual(["a", "b"]);
+});
+
+test("200 jobs of 5 s share a quota of 40 a second that answers a bare 429", async () => {
+  seedRandom();
+  const used = new Map<number, number>();
+  let refused = 0;
+  const { source, times } = recorded(0, () => {
+    const second = Math.floor(performance.now() / 1000);
+    used.set(second, (used.get(second) ?? 0) + 1);
+    if (Number(used.get(second)) <= 40) return { value: 0, done: second >= 5 };
+    refused++;
+    return { error: new Problem(reply(429), "") };
+  });
+  const jobs = group(() => source, { interval: 1000 });
+  const keys = Array.from({ length: 200 }, (_, i) => String(i));
+  for (const key of keys) jobs.subscribe(key, listener());
+  await pass(16_000);
+  expect(keys.filter((key) => !jobs.get(key).done)).toEqual([]);
+  expect(refused / times().length).toBeLessThanOrEqual(0.15);
+});
+
+test("one key's refusal pauses all, except a key that is refreshed", async () => {
+  const refusal = { error: new Error("busy"), refused: true, after: 30_000 };
+  const { source, times } = recorded(0, (n) => (n === 3 ? refusal : { value: n }));
+  const jobs = group(() => source, everySecond);
+  jobs.subscribe("a", listener());
+  await pass(500);
+  jobs.subscribe("b", listener());
+  await pass(9500);
+  jobs.refresh("b");
+  await pass(21_000);
+  jobs.close();
+  expect(times()).toEqual([0, 500, 1000, 10_000, 31_000]);
+});
+
+test("keys that leave the queue make no attempt, and a deadline ends one that is in it", async () => {
+  const { source, times } = recorded(0, () => ({ error: new Error("busy"), refused: true, after: 60_000 }));
+  const jobs = group(() => source, { deadline: 5000 });
+  jobs.subscribe("a", listener());
+  await pass(0);
+  const leave = jobs.subscribe("b", listener());
+  jobs.subscribe("c", listener());
+  await pass(1000);
+  leave();
+  await pass(4000);
+  expect(jobs.get("c").error?.reason).toBe("still-running");
+  expect(times()).toEqual([0]);
 });

@@ -1,17 +1,9 @@
 import { follow, poll, Problem, start, watch } from "bide";
 import { expect, test, vi } from "vitest";
-import { collect, pass, reply, withFakeClock } from "./clock.ts";
+import { collect, pass, reply, sleep, withFakeClock } from "./clock.ts";
+import { redirected, serve } from "./server.ts";
 
 withFakeClock();
-
-function serve(...replies: Response[]) {
-  const requests: { url: string; method?: string; at: number; headers: Record<string, string> }[] = [];
-  vi.stubGlobal("fetch", (url: string, { method, headers }: RequestInit) => {
-    requests.push({ url, method, at: performance.now(), headers: Object.fromEntries(new Headers(headers)) });
-    return Promise.resolve(replies.shift() ?? reply(404));
-  });
-  return requests;
-}
 
 const held = { "Preference-Applied": "wait=25" };
 
@@ -116,7 +108,11 @@ test("a feed gives each page once, and goes on at once while there is more", asy
 });
 
 test("a feed resumes after a cursor", async () => {
-  const requests = serve(reply(200, { items: [], cursor: "b" }), reply(200, { items: [3], cursor: "c" }));
+  const requests = serve(
+    reply(200, { items: [], cursor: "b" }),
+    reply(200, { items: [3], cursor: "c" }),
+    reply(410),
+  );
   const seen = collect(follow<number>("http://news.test/feed", { since: "b" }));
   await pass(120_000);
   expect(requests[0]?.url).toBe("http://news.test/feed?after=b");
@@ -126,4 +122,89 @@ test("a feed resumes after a cursor", async () => {
 test("following something that is no feed says so", async () => {
   serve(reply(200, [1, 2]));
   await expect(follow("http://news.test/list").next()).rejects.toThrow("the reply has no items");
+});
+
+test("start passes its own headers on to the polls, but not those about its body", async () => {
+  const requests = serve(reply(202, "", { Location: "/7" }), reply(200, { n: 7 }));
+  const headers = { Authorization: "secret", "Content-Type": "text/plain", "Idempotency-Key": "1" };
+  await poll(await start("http://jobs.test/", { headers }));
+  expect(requests[1]?.headers).toEqual({ authorization: "secret", prefer: "wait=25" });
+});
+
+test("a watcher that has had a value outlives a 404, and warns once", async () => {
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => undefined);
+  serve(reply(200, 1), reply(404), reply(404), reply(200, 2), reply(200, "<html>"), reply(410));
+  const seen = collect(watch("http://news.test/score"));
+  await pass(300_000);
+  expect(seen).toMatchObject({ values: [1, 2], error: { reason: "permanent", cause: { status: 410 } } });
+  expect(warn.mock.calls.map(([, error]) => String(error))).toEqual([
+    "Problem: HTTP 404",
+    "Error: the reply is not JSON",
+  ]);
+  warn.mockRestore();
+});
+
+test("a watcher of something that never existed says so at once", async () => {
+  serve();
+  await expect(watch("http://news.test/typo").next()).rejects.toMatchObject({ cause: { status: 404 } });
+});
+
+test("a redirect to a sign-in page is named, without its query", async () => {
+  serve(redirected("http://id.test/login?token=secret", reply(200, "<html>")));
+  await expect(poll("http://jobs.test/7")).rejects.toThrow(/sign-in page http:\/\/id.test\/login$/);
+});
+
+test("a 304 counts only from the URL that gave the tag", async () => {
+  const from = (path: string, status: number, body?: number) =>
+    redirected(`http://news.test/${path}`, reply(status, body, { ETag: '"1"' }));
+  const requests = serve(from("a", 200, 1), from("a", 304), from("b", 304), from("b", 200, 2), reply(410));
+  const seen = collect(watch("http://news.test/latest"));
+  await pass(120_000);
+  expect(seen.values).toEqual([1, 2]);
+  expect(requests.slice(0, 4).map(({ headers }) => headers["if-none-match"])).toEqual([
+    undefined,
+    '"1"',
+    '"1"',
+    undefined,
+  ]);
+});
+
+/** A reply whose body is sent part by part, after the given waits. */
+function trickle(...parts: [wait: number, text: string][]) {
+  vi.stubGlobal("fetch", (_: string, { signal }: RequestInit) => {
+    const body = new ReadableStream<Uint8Array>({
+      async start(out) {
+        for (const [wait, text] of parts) {
+          await sleep(wait, signal);
+          out.enqueue(new TextEncoder().encode(text));
+        }
+        out.close();
+      },
+    });
+    return Promise.resolve(new Response(body));
+  });
+}
+
+test("a body that is still arriving is not cut, and one that stalls is", async () => {
+  const options = { hold: 0, maxErrors: 1 };
+  trickle([8000, "[1"], [8000, ",2"], [8000, ",3"], [8000, "]"]);
+  const result = poll("http://jobs.test/7", options).catch(String);
+  await pass(40_000);
+  expect(await result).toEqual([1, 2, 3]);
+
+  trickle([1000, "[1"], [11_000, "]"]);
+  const stalled = poll("http://jobs.test/7", options).catch(String);
+  await pass(40_000);
+  expect(await stalled).toContain("no answer in time");
+});
+
+test("a body has a limit", async () => {
+  trickle(...Array<[number, string]>(65).fill([0, " ".repeat(1 << 20)]));
+  await expect(poll("http://jobs.test/7")).rejects.toThrow("over 64 MiB");
+});
+
+test("a hold under a second is still a hold", async () => {
+  const requests = serve(reply(200, 1));
+  await poll("http://jobs.test/7", { hold: 500 });
+  expect(requests[0]?.headers.prefer).toBe("wait=1");
 });

@@ -1,6 +1,6 @@
 import { type Attempt, crowd, poll, PollError, watch } from "bide";
 import { expect, test, vi } from "vitest";
-import { collect, pass, withFakeClock } from "./clock.ts";
+import { collect, pass, seedRandom, withFakeClock } from "./clock.ts";
 import { everySecond, recorded } from "./source.ts";
 
 withFakeClock();
@@ -113,16 +113,12 @@ test("observe sees every attempt, with the wait that follows it", async () => {
 });
 
 test("a crowd that starts together is spread out from its second attempt", async () => {
-  let seed = 1;
-  const random = vi
-    .spyOn(Math, "random")
-    .mockImplementation(() => (seed = (seed * 48271) % 2147483647) / 2147483647);
+  seedRandom();
   const { source, times } = recorded();
   const watchers = Array.from({ length: 1000 }, () => watch(source, crowd));
   watchers.forEach(collect);
   await pass(30_000);
   await Promise.all(watchers.map((watcher) => watcher.return()));
-  random.mockRestore();
 
   const perSecond = Array<number>(31).fill(0);
   for (const second of times()
@@ -132,4 +128,49 @@ test("a crowd that starts together is spread out from its second attempt", async
   }
   expect(perSecond.findIndex(Boolean)).toBe(5);
   expect(Math.max(...perSecond)).toBeLessThan(200); // twice the mean
+});
+
+const cyclic = (n: number) => {
+  const value = { n, self: {} };
+  return (value.self = value);
+};
+
+test.for<[string, (n: number) => unknown]>([
+  ["BigInts", (n) => ({ n: BigInt(n) })],
+  ["Maps", (n) => new Map([["n", n]])],
+  ["Sets", (n) => [new Set([n])]],
+  ["Dates", (n) => new Date(n)],
+  ["cycles", cyclic],
+  ["NaN and null", (n) => [n === 1 ? NaN : null]],
+])("a change is told from a repeat among %s", async ([, make]) => {
+  const { source } = recorded(0, (n) => ({ value: make(Math.ceil(n / 2)) }));
+  const seen = collect(watch(source, { ...everySecond, maxAttempts: 4 }));
+  await pass(5000);
+  expect(seen.values).toEqual([make(1), make(2)]);
+});
+
+test("a value that hides its contents is never taken for a repeat", async () => {
+  const { source } = recorded(0, (n) => ({ value: new Blob([String(n)]) }));
+  const seen = collect(watch(source, { ...everySecond, maxAttempts: 3 }));
+  await pass(5000);
+  expect(seen.values).toHaveLength(3);
+});
+
+test("a source that does not read the hold gets no time for one", async () => {
+  const ending = poll(() => new Promise<never>(() => undefined), { requestTimeout: 3000, maxErrors: 1 });
+  const endedAt = ending.catch(() => performance.now());
+  await pass(60_000);
+  expect(await endedAt).toBe(3000);
+});
+
+test("a negative limit is none, and a huge one does not overflow", async () => {
+  const { source } = recorded(500, (n) => ({ value: n, done: n === 3 }));
+  const result = poll(source, {
+    deadline: -1,
+    maxAttempts: -1,
+    requestTimeout: Infinity,
+    hold: Infinity,
+  }).catch(String);
+  await pass(60_000);
+  expect(await result).toBe(3);
 });

@@ -23,6 +23,7 @@ interface Scenario {
   preset?: "steady" | "relaxed" | "eager" | "ramp" | "crowd";
   policy?: bide.Policy & { pace?: bide.Policy };
   deadline?: number;
+  progress?: boolean;
   steps: Step[];
   ending: string;
   endsAt?: number;
@@ -62,9 +63,17 @@ function serve(script: Step[], exhausted: () => void): Exchange[] {
   return exchanges;
 }
 
-async function play({ mode, preset, policy, deadline }: Scenario, signal: AbortSignal) {
+async function play({ mode, preset, policy, deadline, progress }: Scenario, signal: AbortSignal) {
   const target = { url: "http://jobs.test/job", headers: { Authorization: "secret" } };
-  const options = { ...(preset && bide[preset]), ...policy, ...policy?.pace, deadline, signal };
+  const options = {
+    ...(preset && bide[preset]),
+    ...policy,
+    ...policy?.pace,
+    deadline,
+    signal,
+    progress: progress ? ({ n }: { n: number }) => n / 100 : undefined,
+    observe: () => undefined,
+  };
   const values: unknown[] = [];
   let ending = "done";
   let message = "";

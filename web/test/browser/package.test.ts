@@ -101,8 +101,11 @@ test.for(["development", "production"] as const)("the hook works in a Vite app, 
     `import { StrictMode, useState } from "react";
     import { createRoot } from "react-dom/client";
     import { Status } from "./Status.tsx";
+    import { usePoll } from "bide/react";
     function App() {
       const [shown, show] = useState(true);
+      usePoll(""); // with no URL it does nothing, however that is spelt
+      usePoll(null);
       return <><button onClick={() => show(!shown)}>Toggle</button>{shown && <Status id="${doc.id}" />}</>;
     }
     createRoot(document.getElementById("app")!).render(<StrictMode><App /></StrictMode>);`,
