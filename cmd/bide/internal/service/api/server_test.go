@@ -19,6 +19,7 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
 	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
 	"github.com/bide/bide/cmd/bide/internal/service/ingest"
+	"github.com/bide/bide/cmd/bide/internal/service/store/storetest"
 )
 
 var extractor extract.Extractor
@@ -53,7 +54,7 @@ func newService(t *testing.T, config Config, engine ingest.Config) *service {
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine.DataDir, engine.Extractor = t.TempDir(), &extractor
+	engine.DataDir, engine.Extractor = storetest.SQLite(t).Dir, &extractor
 	engine.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	if err := s.Open(t.Context(), engine); err != nil {
 		t.Fatal(err)

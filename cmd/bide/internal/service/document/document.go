@@ -7,7 +7,7 @@ import "time"
 // there are only these four; anything finer is a [Stage].
 type Status string
 
-// The statuses. Processed always means searchable.
+// The statuses. Processed means searchable, until a later version takes its place.
 const (
 	Uploaded   Status = "uploaded"
 	Processing Status = "processing"
@@ -39,6 +39,12 @@ type Document struct {
 	Filename     string `json:"original_filename"`
 	Type         string `json:"document_type"`
 	Size         int64  `json:"file_size"`
+	SHA256       string `json:"sha256,omitempty"` // in hex
+
+	// The documents that share a path in a collection are versions of one file.
+	Path       string     `json:"path,omitempty"`
+	Version    int        `json:"version,omitempty"`     // from 1; the highest is the latest
+	ReplacedAt *time.Time `json:"replaced_at,omitempty"` // set on an earlier version, which is not searched
 
 	Status        Status     `json:"status"`
 	Stage         Stage      `json:"stage"`
@@ -95,4 +101,7 @@ const (
 	EventFailed    EventKind = "failed"
 	EventRetried   EventKind = "retried"
 	EventDeleted   EventKind = "deleted"
+	EventReplaced  EventKind = "replaced"
+	EventRestored  EventKind = "restored"
+	EventMoved     EventKind = "moved"
 )

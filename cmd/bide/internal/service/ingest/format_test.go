@@ -18,7 +18,7 @@ func TestOpensFormat1(t *testing.T) {
 	archive, err := zip.OpenReader("testdata/format-1.zip")
 	check(t, err)
 	defer archive.Close()
-	db := storetest.SQLite(t)
+	db := storetest.Database{Dir: t.TempDir()}
 	check(t, os.CopyFS(db.Dir, archive))
 
 	mock := newEndpoint(t, 8, nil)

@@ -193,7 +193,7 @@ func (s *service) storedFiles() (n int) {
 // crashImage returns a copy of a SQLite service as kill -9 would leave it, with its jobs running.
 func (s *service) crashImage() storetest.Database {
 	s.t.Helper()
-	db := storetest.SQLite(s.t)
+	db := storetest.Database{Dir: s.t.TempDir()}
 	_, err := Backup(s.t.Context(), s.config, db.Dir)
 	check(s.t, err)
 	return db

@@ -109,7 +109,7 @@ func (e *Engine) add(ctx context.Context, up *Upload, collection string) (store.
 func (e *Engine) queueUp(tx *store.Tx, kind document.EventKind) error {
 	now := store.Now()
 	tx.Document = document.Document{
-		ID: tx.ID, CollectionID: tx.CollectionID, Filename: tx.Filename, Size: tx.Size, CreatedAt: tx.CreatedAt,
+		ID: tx.ID, CollectionID: tx.CollectionID, Filename: tx.Filename, Size: tx.Size, SHA256: tx.SHA256, CreatedAt: tx.CreatedAt,
 		Type: extract.TypeOf(tx.Filename), Status: document.Uploaded, Stage: document.Queued,
 		Attempt: tx.Attempt + 1, UpdatedAt: now,
 	}

@@ -43,7 +43,8 @@ func (s *Store) Add(
 		}
 		now := Now()
 		n, err := tx.count(`INSERT INTO documents (id, collection_id, sha256, size, created_at)
-			VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`, id, collection, sha256, size, now)
+			SELECT $1, $2, $3, $4, $5 WHERE NOT EXISTS
+			(SELECT 1 FROM documents WHERE collection_id = $2 AND sha256 = $3)`, id, collection, sha256, size, now)
 		if err != nil {
 			return err
 		}

@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"time"
 
@@ -17,29 +18,26 @@ import (
 
 // Format is the version of the stored data that this release writes. Raise it for any change to the
 // schema, River's included, so that older releases keep their hands off.
-const Format = 1
+const Format = 2
 
-//go:embed schema.sql
-var sharedSchema string
+//go:embed format*.sql
+var sharedSchema embed.FS
 
-// CheckFormat refuses a database that a newer release has written. It only reads.
-func CheckFormat(ctx context.Context, db *sql.DB) error {
-	var format int
-	err := db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&format)
-	if err != nil {
-		return err
-	}
-	if format > Format {
-		return fmt.Errorf("the database has format %d, from a newer release of bide, and this release knows "+
+// CheckFormat returns a database's format, and refuses one that a newer release has written. It only reads.
+func CheckFormat(ctx context.Context, db *sql.DB) (format int, err error) {
+	err = db.QueryRowContext(ctx, `SELECT coalesce(max(version_id), 0) FROM `+goose.DefaultTablename).Scan(&format)
+	if err == nil && format > Format {
+		err = fmt.Errorf("the database has format %d, from a newer release of bide, and this release knows "+
 			"only format %d; nothing was changed: upgrade bide, or restore an earlier backup", format, Format)
 	}
-	return nil
+	return format, err
 }
 
-// Migrate brings a backend's database up to [Format]. The caller keeps other processes out meanwhile.
-func Migrate(ctx context.Context, b Backend, dialect goose.Dialect, ownSchema string) error {
+// Migrate brings a backend's database up to [Format], with the files format1.sql and so on of this
+// package and of ownSchema. The caller keeps other processes out meanwhile.
+func Migrate(ctx context.Context, b Backend, dialect goose.Dialect, ownSchema fs.FS) error {
 	create := func(ctx context.Context, tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, sharedSchema+ownSchema); err != nil {
+		if err := runScripts(ctx, tx, "format1.sql", sharedSchema, ownSchema); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO store (id) VALUES ($1)`, newStoreID()); err != nil {
@@ -49,8 +47,13 @@ func Migrate(ctx context.Context, b Backend, dialect goose.Dialect, ownSchema st
 			document.DefaultCollection, document.DefaultColor, time.Now().UnixMicro())
 		return err
 	}
+	addPaths := func(ctx context.Context, tx *sql.Tx) error {
+		return runScripts(ctx, tx, "format2.sql", ownSchema, sharedSchema)
+	}
 	ours, err := goose.NewProvider(dialect, b.Writer(), nil, goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(goose.NewGoMigration(1, &goose.GoFunc{RunTx: create}, nil)))
+		goose.WithGoMigrations(
+			goose.NewGoMigration(1, &goose.GoFunc{RunTx: create}, nil),
+			goose.NewGoMigration(2, &goose.GoFunc{RunTx: addPaths}, nil)))
 	if err != nil {
 		return err
 	}
@@ -63,6 +66,19 @@ func Migrate(ctx context.Context, b Backend, dialect goose.Dialect, ownSchema st
 	}
 	if _, err := rivers.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return fmt.Errorf("migrating the job queue: %w", err)
+	}
+	return nil
+}
+
+func runScripts(ctx context.Context, tx *sql.Tx, name string, folders ...fs.FS) error {
+	for _, folder := range folders {
+		script, err := fs.ReadFile(folder, name)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.ExecContext(ctx, string(script)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -11,7 +11,6 @@ import (
 // [Record.Public].
 type Record struct {
 	document.Document
-	SHA256 string
 
 	Ticket    int64         // orders the queue: the number of the event that queued it
 	Waiting   bool          // its first turn at the embedder is still to come

@@ -185,7 +185,7 @@ func TestQueueSchemaIsThatOfTheFormat(t *testing.T) {
 		defer backend.Close()
 		var version int
 		check(t, backend.Reader().QueryRow(`SELECT max(version) FROM river_migration`).Scan(&version))
-		if want := map[int]int{1: 8}[store.Format]; version != want {
+		if want := map[int]int{1: 8, 2: 8}[store.Format]; version != want {
 			t.Errorf("River's schema has version %d, and format %d has %d", version, store.Format, want)
 		}
 	})

@@ -6,7 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
@@ -33,8 +33,8 @@ const (
 	schemaLock = 0x62696465 // an advisory lock's key: "bide"
 )
 
-//go:embed schema.sql
-var schema string
+//go:embed format*.sql
+var schema embed.FS
 
 type backend struct {
 	config         *pgx.ConnConfig
@@ -92,7 +92,7 @@ func (b *backend) migrate(ctx context.Context) error {
 		return errors.New("bide needs the pgvector extension, 0.8 or later: install or update it on the database server")
 	}
 	if versioned {
-		if err := store.CheckFormat(ctx, b.reader); err != nil {
+		if _, err := store.CheckFormat(ctx, b.reader); err != nil {
 			return err
 		}
 	}

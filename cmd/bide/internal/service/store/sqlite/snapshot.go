@@ -18,7 +18,7 @@ func OpenSource(ctx context.Context, dir string) (*Source, error) {
 		return nil, fmt.Errorf("%s is not a bide data folder; name the server's with --data: %w", dir, err)
 	}
 	db := pool(path, readOptions, 1)
-	if err := checkFormat(ctx, db); err != nil {
+	if _, err := checkFormat(ctx, db); err != nil {
 		db.Close()
 		return nil, err
 	}

@@ -4,10 +4,9 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -32,11 +31,12 @@ const (
 	readOptions = "mode=ro&_pragma=busy_timeout(10000)"
 	// Commits do not wait for the disk; see [backend.Sync].
 	writeOptions = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)" +
-		"&_pragma=journal_size_limit(67108864)&_pragma=foreign_keys(1)&_txlock=immediate"
+		"&_pragma=journal_size_limit(67108864)&_txlock=immediate"
+	foreignKeys = "&_pragma=foreign_keys(1)"
 )
 
-//go:embed schema.sql
-var schema string
+//go:embed format*.sql
+var schema embed.FS
 
 type backend struct {
 	path    string
@@ -58,19 +58,29 @@ func Open(ctx context.Context, dir string) (_ store.Backend, err error) {
 		return nil, fmt.Errorf("the data folder %s is in use by another bide server: stop that one, "+
 			"choose another --data folder, or share a PostgreSQL database with --database-url", dir)
 	}
-	b.reader, b.writer = pool(b.path, readOptions, 2*runtime.GOMAXPROCS(0)+2), pool(b.path, writeOptions, 1)
+	b.reader, b.writer = pool(b.path, readOptions, 2*runtime.GOMAXPROCS(0)+2), pool(b.path, writeOptions+foreignKeys, 1)
 	defer func() {
 		if err != nil {
 			b.Close()
 			err = fmt.Errorf("opening %s: %w", b.path, b.Explain(err))
 		}
 	}()
-	if _, err := os.Stat(b.path); !errors.Is(err, fs.ErrNotExist) {
-		if err := checkFormat(ctx, b.reader); err != nil {
-			return nil, err
+	return b, b.migrate(ctx)
+}
+
+func (b *backend) migrate(ctx context.Context) (err error) {
+	format := 0
+	if info, err := os.Stat(b.path); err == nil && info.Size() > 0 {
+		if format, err = checkFormat(ctx, b.reader); err != nil {
+			return err
 		}
 	}
-	return b, store.Migrate(ctx, b, goose.DialectSQLite3, schema)
+	if format < store.Format { // tables are made anew, which needs foreign keys off
+		usual := b.writer
+		b.writer = pool(b.path, writeOptions, 1)
+		defer func() { err, b.writer = errors.Join(err, b.writer.Close()), usual }()
+	}
+	return store.Migrate(ctx, b, goose.DialectSQLite3, schema)
 }
 
 func pool(path, options string, size int) *sql.DB {
@@ -83,12 +93,12 @@ func pool(path, options string, size int) *sql.DB {
 	return db
 }
 
-func checkFormat(ctx context.Context, db *sql.DB) error {
+func checkFormat(ctx context.Context, db *sql.DB) (format int, err error) {
 	var versioned bool
-	err := db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = $1`, goose.DefaultTablename).
+	err = db.QueryRowContext(ctx, `SELECT count(*) FROM sqlite_schema WHERE name = $1`, goose.DefaultTablename).
 		Scan(&versioned)
 	if err != nil || !versioned {
-		return err
+		return 0, err
 	}
 	return store.CheckFormat(ctx, db)
 }

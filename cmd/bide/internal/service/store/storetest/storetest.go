@@ -3,12 +3,16 @@
 package storetest
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -37,8 +41,40 @@ func Each(t *testing.T, test func(*testing.T, Database)) {
 	})
 }
 
-// SQLite returns an empty folder.
-func SQLite(t testing.TB) Database { return Database{Dir: t.TempDir()} }
+// SQLite returns a folder with an empty store. It is a copy with an id of its own, since migrating
+// a new database takes longer than most tests do.
+func SQLite(t testing.TB) Database {
+	t.Helper()
+	empty, err := emptySQLite()
+	if err != nil {
+		t.Fatal(err)
+	}
+	db := Database{Dir: t.TempDir()}
+	own := bytes.ReplaceAll(empty, []byte(placeholderID), []byte(rand.Text()[:len(placeholderID)]))
+	if err := os.WriteFile(filepath.Join(db.Dir, sqlite.Filename), own, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return db
+}
+
+const placeholderID = "id-of-the-copy"
+
+var emptySQLite = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "bide-storetest")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	backend, err := sqlite.Open(context.Background(), dir)
+	if err != nil {
+		return nil, err
+	}
+	_, err = backend.Writer().Exec(`UPDATE store SET id = $1`, placeholderID)
+	if err := errors.Join(err, backend.Close()); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, sqlite.Filename))
+})
 
 // Postgres creates a database that is dropped when the test ends.
 func Postgres(t testing.TB) Database {
