@@ -64,6 +64,7 @@ type Proxy struct {
 	notes   *notebook
 
 	heldBytes, publicReads, privateReads atomic.Int64
+	announced                            atomic.Bool // the backend is one that announces its changes
 }
 
 // ProxyStats says what polls have cost a [Proxy]'s backend. Its [Pacer] has the figures of the polls.
@@ -114,6 +115,7 @@ func namesEventStream(value string) bool {
 // The path is unescaped, as [net/url.URL.Path] is. If it ends with *, the rest is a prefix.
 func (p *Proxy) Changed(path string) {
 	p.once.Do(p.init)
+	p.announced.Store(true)
 	if prefix, ok := strings.CutSuffix(path, "*"); ok {
 		p.cache.changedPrefix(prefix)
 	} else {

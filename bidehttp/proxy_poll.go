@@ -145,11 +145,24 @@ func (p *proxyPoll) mayWait(repeat bool) bool {
 			return true
 		}
 		p.pace = p.proxy.pacer.interval()
-	case !repeat && !p.public && hasAnyTag && !reply.known(r) && !running:
-		// It may differ at every read, as one with the time in it does, and its client would never rest.
-		p.pace = min(refreshOr(p.proxy.Refresh, privateRefresh), privateRefresh)
+	case !repeat && !p.public && !reply.known(r) && !reply.moved(r):
+		p.pace = p.privatePace(hasAnyTag)
 	}
 	return false
+}
+
+// privatePace is for a private poll that was answered by its first read. Its client's next request
+// will cost another, however soon it comes.
+func (p *proxyPoll) privatePace(hadTag bool) time.Duration {
+	switch refresh := refreshOr(p.proxy.Refresh, privateRefresh); {
+	case hadTag:
+		// The reply may differ at every read, as one with the time in it does, and the client never rest.
+		return min(refresh, privateRefresh)
+	case p.hold > 0 && refresh <= privateRefresh && !p.proxy.announced.Load():
+		// Only reads will find a change, so an early hold would gain nothing for the read that it costs.
+		return refresh / 2
+	}
+	return 0
 }
 
 // retain accounts for the reply of a poll that is about to wait, and reports whether there is room.

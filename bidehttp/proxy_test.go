@@ -119,7 +119,7 @@ func TestTheZeroProxyHoldsABideClientAndSharesNothing(t *testing.T) {
 		}))
 		e := bidehttp.Endpoint{URL: "http://jobs.test/7", Header: http.Header{"User": {"ann"}}, Client: testkit.Client(proxy)}
 		got, err := bide.Poll(t.Context(), bidehttp.Result[string](e), bide.Policy{Observe: func(bide.Attempt) { requests++ }})
-		if got != "ann at 10.1s" || err != nil || requests != 2 {
+		if !strings.HasPrefix(got, "ann at 9") || err != nil || requests != 2 {
 			t.Errorf("got %q, %v after %d requests", got, err, requests)
 		}
 		ask(proxy, "GET /7", wait9, "User: bob").want(t, 200, 0, "bob", "Cache-Status: bide; fwd=bypass")
@@ -190,8 +190,10 @@ func TestWhatEndsAHold(t *testing.T) {
 func TestARequestWithNoTagIsNeverRepeated(t *testing.T) {
 	withFront(t, func(t *testing.T, f *front) {
 		f.serve(says(202, "1"))
+		ask(f, "GET /a", wait9).want(t, 202, 0, "Retry-After: 1")
+		f.proxy.Changed("/b") // so it is worth being held soon
 		ask(f, "GET /a", wait9).want(t, 202, 0, "Retry-After: 0")
-		f.wantCalls(t, 1)
+		f.wantCalls(t, 2)
 	})
 }
 

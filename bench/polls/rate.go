@@ -3,14 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/bide/bide/cmd/bide/bench/internal/child"
+	"github.com/bide/bide/cmd/bide/bench/internal/nginx"
 	"github.com/bide/bide/cmd/bide/bench/internal/wrk"
 )
 
@@ -33,12 +31,16 @@ func measureRate() error {
 		defer server.Stop() //nolint:errcheck // the figures are in by then
 		contenders = append(contenders, &contender{name: name, url: server.URLs[0], pid: server.PID})
 	}
-	url, pid, stop, err := startNginx()
+	files, err := nginx.Start("", "root .;")
 	if err != nil {
 		return err
 	}
-	defer stop()
-	contenders = append(contenders, &contender{name: "nginx", url: url, pid: pid})
+	defer files.Stop()
+	jobs := filepath.Join(files.Dir, "jobs")
+	if err := errors.Join(os.Mkdir(jobs, 0o755), os.WriteFile(filepath.Join(jobs, "1"), []byte("{}"), 0o644)); err != nil {
+		return err
+	}
+	contenders = append(contenders, &contender{name: "nginx", url: files.URL, pid: files.PID})
 
 	for round := range rounds {
 		for _, c := range contenders {
@@ -58,43 +60,4 @@ func measureRate() error {
 			c.name, c.rates[rounds/2], c.ratios[rounds/2], c.ratios[0], c.ratios[rounds-1])
 	}
 	return nil
-}
-
-const nginxConfig = `daemon off; master_process off; pid nginx.pid; error_log stderr;
-events {}
-http {
-	access_log off; keepalive_requests 100000000;
-	client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
-	server { listen %s; root .; }
-}`
-
-// startNginx serves /jobs/1 from a file.
-func startNginx() (url string, pid int, stop func(), err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", 0, nil, err
-	}
-	free.Close()
-	dir, err := os.MkdirTemp("", "bide-bench-")
-	if err != nil {
-		return "", 0, nil, err
-	}
-	nginx := exec.Command("nginx", "-p", dir, "-c", "nginx.conf", "-e", "stderr")
-	nginx.Stderr = os.Stderr
-	if err := errors.Join(
-		os.WriteFile(filepath.Join(dir, "nginx.conf"), fmt.Appendf(nil, nginxConfig, free.Addr()), 0o644),
-		os.Mkdir(filepath.Join(dir, "jobs"), 0o755),
-		os.WriteFile(filepath.Join(dir, "jobs", "1"), []byte("{}"), 0o644),
-		nginx.Start(),
-	); err != nil {
-		return "", 0, nil, errors.Join(err, os.RemoveAll(dir))
-	}
-	url, stop = "http://"+free.Addr().String(), func() {
-		_, _, _ = nginx.Process.Kill(), nginx.Wait(), os.RemoveAll(dir)
-	}
-	if err := eventually(5*time.Second, url+"/jobs/1", "{}"); err != nil {
-		stop()
-		return "", 0, nil, err
-	}
-	return url, nginx.Process.Pid, stop, nil
 }
