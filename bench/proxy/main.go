@@ -40,7 +40,10 @@ func run() error {
 		if err != nil {
 			return err
 		}
-		return child.Serve(nil, httputil.NewSingleHostReverseProxy(target))
+		return child.Serve(nil, &httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			r.SetXForwarded() // so that the backend is sent the same request
+		}})
 	}
 	chosen, err := regexp.Compile(*only)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 // measurePass times requests that are no polls. It takes the ways in a new order for each request, so
 // that other work on the machine falls on all of them alike.
 func measurePass() error {
-	const requests = 2000
+	const requests = 2000 // after as many again, in which the new processes first touch their memory
 	page := make([]byte, 1000)
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(page) }))
 	defer backend.Close()
@@ -39,7 +39,7 @@ func measurePass() error {
 	defer stop()
 
 	ways := []*way{{name: "direct", url: backend.URL}, {name: "nginx", url: server.URL}, bare, proxy}
-	for range requests {
+	for range 2 * requests {
 		for _, i := range rand.Perm(len(ways)) {
 			if err := ways[i].timeGet("/page"); err != nil {
 				return err
@@ -48,6 +48,7 @@ func measurePass() error {
 	}
 	fmt.Printf("Passing through: p50 of %d GETs of 1 kB\n", requests)
 	for _, w := range ways {
+		w.lags = w.lags[requests:]
 		fmt.Printf("  %-32s %6.3f ms\n", w.name, percentile(w.lags, 50))
 	}
 	target("against a bare ReverseProxy, p50", proxy.against(bare, 50), 1.05)
