@@ -77,14 +77,18 @@ type htmlWalker struct {
 
 func (w *htmlWalker) walk(parent *html.Node) {
 	for n := range parent.ChildNodes() {
-		switch {
-		case n.Type == html.TextNode && w.pre:
-			w.show(n.Data)
-		case n.Type == html.TextNode:
-			w.show(oneLine(n.Data))
-		case n.Type == html.ElementNode:
-			w.within(n, w.element)
-		}
+		w.read(n)
+	}
+}
+
+func (w *htmlWalker) read(n *html.Node) {
+	switch {
+	case n.Type == html.TextNode && w.pre:
+		w.show(n.Data)
+	case n.Type == html.TextNode:
+		w.show(oneLine(n.Data))
+	case n.Type == html.ElementNode:
+		w.within(n, w.element)
 	}
 }
 
@@ -210,19 +214,16 @@ func (w *htmlWalker) orderedList(list *html.Node) {
 	}
 	numerals := w.rules.numerals(list)
 	for n := range list.ChildNodes() {
-		if n.DataAtom == atom.Li {
-			if value, err := strconv.Atoi(htmlAttr(n, "value")); err == nil {
-				number = value
-			}
-			w.label += numeral(number, numerals) + ". "
-			number += step
+		if n.DataAtom != atom.Li {
+			w.read(n)
+			continue
 		}
-		if n.Type == html.ElementNode {
-			w.within(n, w.element)
-			w.label = ""
-		} else if n.Type == html.TextNode {
-			w.show(oneLine(n.Data))
+		if value, err := strconv.Atoi(htmlAttr(n, "value")); err == nil {
+			number = value
 		}
+		w.label += numeral(number, numerals) + ". "
+		w.read(n)
+		w.label, number = "", number+step
 	}
 }
 

@@ -67,7 +67,18 @@ func (r *reader) readLegacy(format string, src source) error {
 				"Writer, Impress or Calc. Save the file as %s or PDF.",
 			strings.ToUpper(format), strings.ToUpper(successor))
 	}
+	if format == "rtf" && !r.hasEquations {
+		r.checkRTFEquations(in)
+	}
 	return err
+}
+
+// checkRTFEquations is for a file that came out with no equations. Without its Math component,
+// LibreOffice drops them and says nothing.
+func (r *reader) checkRTFEquations(path string) {
+	if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(`\moMath`)) {
+		r.warn("Skipped the equations. Install LibreOffice Math on the server, or save the file as DOCX.")
+	}
 }
 
 func findLibreOffice() (path string, found bool) {

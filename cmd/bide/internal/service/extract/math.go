@@ -13,6 +13,7 @@ func (r *reader) writeMath(equation *node) {
 		r.write(" ")
 	}
 	r.write(text)
+	r.hasEquations = true
 	r.lastShift = shift{end: len(r.line)} // so that no digit joins its end either
 }
 

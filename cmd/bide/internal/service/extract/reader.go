@@ -18,12 +18,13 @@ type reader struct {
 	engine *pdfEngine
 	send   func(report)
 
-	page      int    // of the blocks being added
-	line      []byte // the paragraph being written
-	lastShift shift
-	embedded  bool             // a file inside the file is being read
-	asides    []document.Block // to follow that paragraph
-	text      int64            // counted towards Limits.Text
+	page         int    // of the blocks being added
+	line         []byte // the paragraph being written
+	lastShift    shift
+	hasEquations bool
+	embedded     bool             // a file inside the file is being read
+	asides       []document.Block // to follow that paragraph
+	text         int64            // counted towards Limits.Text
 }
 
 // A source is a file's bytes.

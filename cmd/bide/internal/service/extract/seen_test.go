@@ -11,6 +11,7 @@ import (
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract/extracttest"
+	"github.com/bide/bide/internal/testkit"
 )
 
 // A sample is a file, its outline with " ¶ " between blocks, and a word from each of its warnings.
@@ -42,6 +43,16 @@ func checkSamples(t *testing.T, samples []sample) {
 func TestFilesAreReadAsTheyAreSeen(t *testing.T) { checkSamples(t, seenSamples()) }
 
 func TestWhatIsNotReadIsNamed(t *testing.T) { checkSamples(t, gapSamples()) }
+
+func TestAnEquationInRTFIsReadOrNamed(t *testing.T) {
+	testkit.Program(t, "soffice")
+	result := mustRead(t, &shared, upload(t, "a.rtf",
+		`{\rtf1 Add {\mmath{\*\moMath{\mf{\mnum{\mr 1}}{\mden{\mr 2}}}}} cup\par}`))
+	read, named := strings.Contains(result.Blocks[0].Text, "1/2"), len(result.Warnings) > 0
+	if read == named {
+		t.Errorf("read %q with the warnings %q", outline(result.Blocks), result.Warnings)
+	}
+}
 
 func runIn(settings, text string) string { return el("r", el("rPr", settings), el("t", text)) }
 
@@ -282,7 +293,7 @@ func seenSamples() []sample {
 		{"escapes.jsonl", []byte(`{"a":"\u65e5\ud83d\ude00\tb"}` + "\n" + `{"p":"C:\\u00e9\/"}`),
 			`{"a":"日😀 b"}` + "\n" + `{"p":"C:\u00e9/"}`, nil},
 		{"escapes.xml", []byte(`<?xml version="1.0"?><a>caf&#233;</a>`), `<?xml version="1.0"?><a>café</a>`, nil},
-		{"no-escapes.log", []byte(`[1] C:\new\u00e9`), `[1] C:\new\u00e9`, nil},
+		{"escapes.log", []byte(`[1] C:\new "C:\users\new" {"a":"caf\u00e9",}`), `[1] C:\new "C:\users\new" {"a":"café",}`, nil},
 		{"quotes.csv", []byte("A;B\n\"Big\" pan;1,5\n\"a \"b\" c; d\" ;2\n\"open;3\nlast;\n"),
 			`A|B ¶ "Big" pan|1,5 (under A|B) ¶ a "b" c; d|2 (under A|B) ¶ "open|3 (under A|B) ¶ last (under A|B)`, nil},
 	}

@@ -37,20 +37,36 @@ func (r *reader) addText(text string) {
 	}
 }
 
-var jsonEscapes = regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4}|\\[bfnrt"/\\])+`)
+var (
+	jsonEscapes = regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4}|\\[bfnrt"/\\])+`)
+	jsonString  = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
+)
 
-// unescaped spells out the characters that JSON or XML writes as escapes, and leaves other text alone.
+// unescaped spells out the characters that JSON or XML writes as escapes.
 func unescaped(text string) string {
 	switch {
 	case strings.HasPrefix(text, "<?xml"):
-		return norm.NFC.String(html.UnescapeString(text))
+		text = html.UnescapeString(text)
 	case strings.Contains(text, `\`) && isJSON(text):
-		return norm.NFC.String(jsonEscapes.ReplaceAllStringFunc(text, func(escapes string) (plain string) {
-			_ = json.Unmarshal([]byte(`"`+escapes+`"`), &plain) // the pattern admits only what is valid
-			return plain
-		}))
+		text = unescapeJSON(text)
+	case strings.Contains(text, `\u`): // JSON with comments, or in a log, beside backslashes that mean themselves
+		text = jsonString.ReplaceAllStringFunc(text, func(quoted string) string {
+			if strings.Contains(quoted, `\u`) && json.Valid([]byte(quoted)) {
+				return unescapeJSON(quoted)
+			}
+			return quoted
+		})
+	default:
+		return text
 	}
-	return text
+	return norm.NFC.String(terminalCodes.ReplaceAllString(text, ""))
+}
+
+func unescapeJSON(text string) string {
+	return jsonEscapes.ReplaceAllStringFunc(text, func(escapes string) (plain string) {
+		_ = json.Unmarshal([]byte(`"`+escapes+`"`), &plain) // the pattern admits only what is valid
+		return plain
+	})
 }
 
 // isJSON accepts one value or several, as in JSON Lines, the last of which may be cut off.
