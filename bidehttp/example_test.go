@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
@@ -103,6 +104,29 @@ func ExampleFeed() {
 		break
 	}
 	// Output: ["more rain" "sun"], then resume from 3; <nil>
+}
+
+// Share one read of a handler that knows nothing of bide among all who poll it.
+func ExampleProxy() {
+	reads := 0
+	backend := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		reads++
+		fmt.Fprint(w, "2 : 1")
+	})
+
+	proxy := &bidehttp.Proxy{
+		Public:  func(r *http.Request) bool { return r.URL.Path == "/score" },
+		Pacer:   new(bidehttp.Pacer),
+		Refresh: 20 * time.Second, // call proxy.Changed("/score") after each goal
+	}
+	server := &http.Server{Handler: proxy.Wrap(backend)}
+	server.RegisterOnShutdown(proxy.Pacer.Drain)
+
+	for range 100 {
+		server.Handler.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/score", nil))
+	}
+	fmt.Println(reads)
+	// Output: 1
 }
 
 func ExamplePacer() {

@@ -5,7 +5,7 @@ import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["client/dist", "web/bundle", "**/*.min.js"] },
+  { ignores: ["client/dist", "web/bundle", "**/*.min.js", "bench"] },
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   {

@@ -13,7 +13,7 @@ import (
 func TestEveryGoSnippetInTheDocsIsFromAnExampleThatRuns(t *testing.T) {
 	flatten := func(code string) string { return strings.Join(strings.Fields(code), " ") }
 	var examples strings.Builder
-	for _, pattern := range []string{"*example*_test.go", "bidehttp/*example*_test.go", "examples/*/*.go"} {
+	for _, pattern := range []string{"*example*_test.go", "bidehttp/*example*_test.go", "examples/*/*.go", "bench/routers/example_test.go"} {
 		paths, _ := filepath.Glob(filepath.Join(testkit.Root(), pattern))
 		for _, path := range paths {
 			code, err := os.ReadFile(path)
