@@ -1,9 +1,12 @@
 package bidehttp
 
 import (
+	"cmp"
 	"net/http"
 	"runtime"
 	"time"
+
+	"github.com/bide/bide/internal/pacing"
 )
 
 const (
@@ -28,10 +31,14 @@ func (p *Pacer) admit(w http.ResponseWriter, r *http.Request, outer *pacedReques
 	p.mu.Lock()
 	pr.arrived = p.now()
 	pr.ticket, pr.serving = p.control.Admit(pr.arrived)
+	pr.started = pr.arrived
+	if !pr.serving {
+		pr.park(r)
+	}
+	pr.shed = !pr.serving
 	yield := pr.serving && p.cost > costly
 	p.mu.Unlock()
 
-	pr.shed, pr.started = !pr.serving, pr.arrived
 	if yield {
 		// Requests for a handler that is bound by the processor queue in Go's scheduler, where they cannot
 		// be counted. Yielding lets them all in to be counted, and moves their wait to here.
@@ -39,6 +46,37 @@ func (p *Pacer) admit(w http.ResponseWriter, r *http.Request, outer *pacedReques
 		pr.started = p.now()
 	}
 	return pr
+}
+
+// park waits for a place among those being served, unless none is likely in time. The caller holds the
+// Pacer's lock, which park lets go of while it waits.
+func (pr *pacedRequest) park(r *http.Request) {
+	p := pr.pacer
+	if p.control.Parked() >= cmp.Or(max(p.MaxHeld, 0), defaultMaxHeld) {
+		return
+	}
+	offered, _ := parseWait(r.Header["Prefer"])
+	patience := p.control.Patience(min(offered, pr.maxHold()))
+	admitted := make(chan struct{})
+	waiter, ok := p.control.Park(patience, func(t pacing.Ticket) {
+		pr.ticket, pr.serving = t, true
+		close(admitted)
+	})
+	if !ok {
+		return
+	}
+	p.mu.Unlock()
+	extendWriteTimeout(pr.ResponseWriter, r, patience)
+	select {
+	case <-admitted:
+	case <-time.After(patience):
+	case <-r.Context().Done():
+	case <-p.drained.Done():
+	}
+	p.mu.Lock()
+	p.control.Unpark(waiter)
+	pr.started = p.now()
+	pr.parkedFor, pr.spread = pr.started-pr.arrived, !pr.serving && p.drained.Err() != nil
 }
 
 // leave gives up the request's place among those being served, if it still has one.

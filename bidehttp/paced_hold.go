@@ -26,7 +26,11 @@ func (pr *pacedRequest) hold(want time.Duration) (limit time.Duration, drained c
 	if !pr.beginHold(drain) {
 		return 0, nil, false
 	}
-	return min(want, pr.maxHold()), anyDrained, true
+	limit = min(want, pr.maxHold())
+	for ; pr != nil; pr = pr.outer {
+		limit -= pr.parkedFor // the client's offer covers both
+	}
+	return max(limit, 0), anyDrained, true
 }
 
 // beginHold counts a hold with every Pacer on the way or, if one has no room for it, with none.

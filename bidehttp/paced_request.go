@@ -13,13 +13,13 @@ import (
 // request and choose the hint. The methods they call work on nil, which means that there is no Pacer.
 type pacedRequest struct {
 	http.ResponseWriter
-	pacer   *Pacer
-	request http.Request // this and its context are held by value, so that all is one allocation
-	context pacedContext
-	outer   *pacedRequest // the same request in the next Pacer out, if Pacers are nested
-	arrived time.Duration
-	shed    bool
-	status  int
+	pacer              *Pacer
+	request            http.Request // this and its context are held by value, so that all is one allocation
+	context            pacedContext
+	outer              *pacedRequest // the same request in the next Pacer out, if Pacers are nested
+	arrived, parkedFor time.Duration
+	shed               bool
+	status             int
 
 	// The Pacer's lock guards the rest, since http.TimeoutHandler can answer while the handler goes on.
 	ticket      pacing.Ticket
@@ -88,6 +88,6 @@ func (pr *pacedRequest) event() Event {
 	defer pr.pacer.mu.Unlock()
 	return Event{
 		Request: &pr.request, Status: pr.status, Shed: pr.shed,
-		Latency: pr.pacer.now() - pr.arrived - pr.heldFor, Held: pr.heldFor, Hint: pr.given,
+		Latency: pr.pacer.now() - pr.arrived - pr.heldFor, Parked: pr.parkedFor, Held: pr.heldFor, Hint: pr.given,
 	}
 }

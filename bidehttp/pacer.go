@@ -26,10 +26,14 @@ const (
 //
 // It tells each client when to come back, with Retry-After. While the handlers keep up, that is after
 // Interval. When requests start to queue, the Pacer measures how many are served a second and hands
-// out return times at just under that rate. What still does not fit gets 503 and a return time. It
-// keeps nothing for each client, and a handler that is slow but not full is left alone.
+// out return times at just under that rate. A poll that does not fit is parked until there is room.
+// If it would wait too long, it gets 503 and a return time (load shedding). The Pacer keeps nothing for
+// each client, and a handler that is slow but not full is left alone.
 //
-// Only GET and HEAD requests are measured or refused, and they are timed until their reply begins, so
+// Too long is what the poll offered with "Prefer: wait", up to MaxHold. For any other poll it is 0.6 of
+// Interval, and 6 s at most.
+//
+// Only GET and HEAD requests are measured, parked or refused, and they are timed until their reply begins, so
 // uploads and downloads do not count as load.
 //
 // The zero Pacer is ready to use, and safe for concurrent use. Set its fields before the first call.
@@ -46,7 +50,8 @@ type Pacer struct {
 	MaxHold time.Duration
 
 	// MaxHeld caps the requests held at once; further ones are answered at once, with a hint. The
-	// default is 20,000, which take about 500 MB. If it is negative, no request is held.
+	// default is 20,000, which take about 500 MB. If it is negative, no request is held. As many
+	// again may be parked.
 	MaxHeld int
 
 	// Observe, if set, is called after each request, on that request's goroutine.
@@ -68,14 +73,16 @@ type Event struct {
 	Request *http.Request // as the handler saw it, so a wrapped ServeMux has set its Pattern
 	Status  int
 	Shed    bool          // it was refused before it reached the handler
-	Latency time.Duration // without the time held
+	Latency time.Duration // with the time parked, and without the time held
+	Parked  time.Duration // waiting for room in the handler
 	Held    time.Duration
 	Hint    time.Duration // the return time that was booked for it; zero if none
 }
 
 // Load is the state of a [Pacer] at one moment.
 type Load struct {
-	Serving  int           // polls that are neither answered nor held
+	Serving  int           // polls in the handler that are neither answered nor held
+	Parked   int           // polls waiting for room in the handler
 	Held     int           // requests waiting for a change
 	Capacity float64       // measured, in requests a second; zero when there is no overload
 	Hint     time.Duration // what a plain poll would be told now
@@ -131,8 +138,9 @@ var overloaded = &Problem{
 	Detail: "The server has more requests than it can serve. Try again after the time in Retry-After.",
 }
 
-// Drain answers every held request now, with hints that spread their return, and holds no more. Pass
-// it to [http.Server.RegisterOnShutdown]: Shutdown alone would wait for the holds to run out.
+// Drain answers every held or parked request now, with hints that spread their return, and keeps no
+// more waiting. Pass it to [http.Server.RegisterOnShutdown]: Shutdown alone would wait for the holds
+// to run out.
 func (p *Pacer) Drain() {
 	p.once.Do(p.init)
 	p.drain()
@@ -146,6 +154,7 @@ func (p *Pacer) Load() Load {
 	now := p.now()
 	return Load{
 		Serving:  p.control.InFlight(),
+		Parked:   p.control.Parked(),
 		Held:     p.held,
 		Capacity: p.control.Capacity(now),
 		Hint:     p.interval() + p.control.Delay(now),

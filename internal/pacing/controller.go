@@ -1,165 +1,158 @@
 // Package pacing is the arithmetic by which a server sets the speed of a crowd of pollers.
 //
-// Slow is not the same as full. Behind a bottleneck a request's latency grows with the number of
-// requests ahead of it, and otherwise it does not. A [Controller] does nothing until it sees that growth.
-// Then it measures how many requests are served a second, tells each client to return in a slot of its
-// own at a little under that rate, and refuses what would only queue. Slots book future arrivals and do
-// not react to past ones, so the long lag between a hint and its effect causes no oscillation.
+// Slow is not the same as full. Behind a bottleneck a request's latency grows with the number of requests
+// ahead of it, and otherwise it does not. A [Controller] does nothing until it sees that growth. Then it
+// estimates how many requests are served a second, and tells each client to return in a slot of its own
+// at a little under that rate. It limits the requests in flight, parks the excess, and refuses only what
+// would wait too long. Slots book future arrivals and do not react to past ones, so the long lag between
+// a hint and its effect causes no oscillation.
 //
 // Time is an argument, counted from any fixed moment, and there are no timers or goroutines, so the
-// simulator runs the very code that a server does. Every threshold is a share of the polling interval.
+// simulator runs the very code that a server does. Where a comment quotes a name, such as "one worker",
+// that is the case in internal/sim's tests that depends on the constant.
 package pacing
 
 import (
+	"container/list"
 	"math/rand/v2"
 	"time"
 )
 
 const (
-	// utilization is the share of the capacity that slots fill.
-	utilization = 0.9
+	// maxTimescale is the request timeout of bide's clients. A longer interval does not make them
+	// more patient.
+	maxTimescale = 10 * time.Second
 
-	// maxDelay is the most intervals by which a slot is put off. A hint cannot be recalled.
-	maxDelay = 30
-
-	// calmIntervals without a refusal or a noticeable delay end an overload.
+	// calmIntervals in which nobody is parked, refused or noticeably delayed end an overload.
 	calmIntervals = 3
 )
 
 // A Controller admits requests and hands out return slots. It keeps nothing for each client, and is not
 // safe for concurrent use.
 type Controller struct {
-	interval time.Duration
-	maxRate  float64
-	rand     *rand.Rand
+	interval  time.Duration
+	timescale time.Duration // every threshold of latency is a share of it
+	maxRate   float64
+	rand      *rand.Rand
 
 	inFlight     int
 	lastAdmitted time.Duration
+	parked       list.List // of *Waiter, oldest first
 	watchdog     watchdog
 
 	open      *sampleWindow
 	judged    time.Duration // the end of the latest window that was judged
-	estimator capacityEstimator
-	lastTight time.Duration // when the estimator last held anyone back
+	detector  overloadDetector
+	estimator *capacityEstimator // nil unless there is an overload
+	lastTight time.Duration      // when anyone was last held back
 
-	lastSlot time.Duration // the latest slot that was booked, less its pace
+	slots slots
 }
 
 // A Ticket stands for one admitted request.
 type Ticket struct {
 	window   *sampleWindow
 	admitted time.Duration
-	inFlight int
+	inFlight int // when it was admitted, itself included
 }
 
 // New returns a Controller for clients that normally return after interval, which must be positive.
 // If maxRate is positive, it books no more slots a second than that.
 func New(interval time.Duration, maxRate float64, r *rand.Rand) *Controller {
-	c := &Controller{interval: interval, maxRate: maxRate, rand: r, watchdog: watchdog{typical: interval}}
+	c := &Controller{interval: interval, timescale: min(interval, maxTimescale), maxRate: maxRate, rand: r}
+	c.watchdog = watchdog{timescale: c.timescale, typical: c.timescale}
+	c.detector = overloadDetector{timescale: c.timescale}
 	c.openWindow(0)
 	return c
 }
 
-// Admit reports whether to serve a request. If so, the caller must later hand the ticket to Done.
+// Admit reports whether to serve a request now. If so, the caller must later hand the ticket to Done.
+// If not, it may try Park.
 func (c *Controller) Admit(now time.Duration) (Ticket, bool) {
-	if c.estimator.engaged() && c.Capacity(now) == 0 {
-		c.estimator = capacityEstimator{}
+	if c.Capacity(now) == 0 {
+		c.estimator = nil
 	}
-	hung := c.watchdog.hung(now, c.interval, c.inFlight)
-	full := c.estimator.engaged() && float64(c.inFlight) >= c.estimator.limit
-	// One gets in now and then in any case, or requests that never end would shut the door for good.
-	if (hung || full) && now-c.lastAdmitted < c.watchdog.patience(c.interval) {
-		c.open.shed++
-		c.lastTight = now
-		return Ticket{}, false
+	if c.parked.Len() == 0 && c.hasRoom(now) {
+		return c.admit(now), true
 	}
-	c.inFlight++
-	c.lastAdmitted = now
-	return Ticket{window: c.enroll(now), admitted: now, inFlight: c.inFlight}, true
+	c.wake(now, 1)
+	c.lastTight = now
+	return Ticket{}, false
 }
 
-// enroll adds a request to the open window, and closes that if it is now large and long enough.
-func (c *Controller) enroll(now time.Duration) *sampleWindow {
-	joined := c.open
-	joined.admitted++
-	joined.pending++
-	span := c.interval / 40
-	if c.estimator.engaged() {
-		span = c.interval / 10
-	}
-	if joined.admitted >= joined.size && now-joined.began >= span {
-		joined.ended = now
+func (c *Controller) hasRoom(now time.Duration) bool {
+	hung := c.watchdog.hung(now, c.inFlight)
+	full := c.estimator != nil && float64(c.inFlight) >= c.estimator.limit(c.timescale)
+	// One gets in now and then in any case, or requests that never end would shut the door for good.
+	return !hung && !full || now-c.lastAdmitted >= c.watchdog.patience()
+}
+
+func (c *Controller) admit(now time.Duration) Ticket {
+	c.inFlight++
+	c.lastAdmitted = now
+	t := Ticket{window: c.open, admitted: now, inFlight: c.inFlight}
+	if c.open.enroll(now) {
 		c.openWindow(now)
 	}
-	return joined
+	return t
 }
 
 func (c *Controller) openWindow(now time.Duration) {
-	size := 32 // noticing an overload must be quick, and measuring it exact
-	if c.estimator.engaged() {
-		size = 64
-	}
-	c.open = &sampleWindow{
+	w := &sampleWindow{
 		began: now,
-		size:  max(size, c.inFlight), // or the number in flight would hardly vary within it
-		quick: min(c.watchdog.typical/8, c.interval/100),
+		size:  max(detectingSize, c.inFlight), // or the number in flight would hardly vary within it
+		span:  scale(c.timescale, detectingSpan),
+		quick: min(scale(c.watchdog.typical, quickOfTypical), scale(c.timescale, negligibleWait)),
 	}
+	if c.estimator != nil {
+		w.size, w.span = estimatingSize, scale(c.timescale, estimatingSpan)
+	}
+	c.open = w
 }
 
 // Done ends a request. It was not answered if it failed, or if its client had gone.
 func (c *Controller) Done(now time.Duration, t Ticket, answered bool) {
 	c.inFlight--
-	c.watchdog.end(now-t.admitted, answered, c.inFlight)
-	t.window.add(t.inFlight, now-t.admitted)
+	c.watchdog.end(t.admitted, now, answered, c.inFlight)
+
 	// A window that a straggler held up is dropped once a later one has been judged.
-	if t.window.pending == 0 && t.window.ended > c.judged {
-		c.judge(now, t.window)
+	var complete *sampleWindow
+	if t.window.add(t.inFlight, now-t.admitted) && t.window.ended > c.judged {
+		complete, c.judged = t.window, t.window.ended
+	}
+	if c.estimator == nil {
+		c.detect(now, t, complete)
+	} else {
+		c.estimate(now, complete)
+	}
+	c.wake(now, wokenPerAnswer)
+}
+
+func (c *Controller) detect(now time.Duration, t Ticket, complete *sampleWindow) {
+	c.estimator = c.detector.answer(now, t, c.inFlight)
+	if c.estimator == nil && complete != nil {
+		c.estimator = c.detector.judge(complete)
+	}
+	if c.estimator != nil {
+		// Windows that began earlier may hold requests from before the fall in capacity.
+		c.detector, c.judged, c.lastTight = overloadDetector{timescale: c.timescale}, now, now
+		c.openWindow(now)
 	}
 }
 
-func (c *Controller) judge(now time.Duration, complete *sampleWindow) {
-	c.judged = complete.ended
+func (c *Controller) estimate(now time.Duration, complete *sampleWindow) {
 	before := c.estimator.capacity
-	c.estimator.judge(complete, c.interval, c.interval+c.Delay(now))
-	switch after := c.estimator.capacity; {
-	case before == 0:
-		c.lastTight = now
-	case after > 2*before:
-		// There is now room between the slots that were booked.
-		c.lastSlot = now + scale(c.Delay(now), before/after)
+	c.estimator.answer(now, c.inFlight)
+	if complete != nil {
+		c.estimator.judge(complete, c.interval+c.Delay(now))
 	}
+	c.slots.respace(now, c.estimator.capacity/before)
 }
-
-// Book books a return slot for a client that would otherwise return after pace, and returns the time
-// until that slot.
-func (c *Controller) Book(now, pace time.Duration) time.Duration {
-	rate := utilization * c.estimator.capacity
-	if c.maxRate > 0 && (rate == 0 || c.maxRate < rate) {
-		rate = c.maxRate
-	}
-	if rate == 0 {
-		return pace
-	}
-	longest := maxDelay * c.interval
-	delay := min(c.Delay(now)+scale(time.Second, min(1/rate, longest.Seconds())), longest)
-	c.lastSlot = now + delay
-	if delay > c.interval/20 {
-		c.lastTight = now
-	}
-	// Shuffling the slots evens out the bumps that changes in the estimate leave.
-	return pace + scale(delay, 0.8+0.4*c.rand.Float64())
-}
-
-// Spread returns a pace from one to two intervals, for clients that are all sent away at once.
-func (c *Controller) Spread() time.Duration { return scale(c.interval, 1+c.rand.Float64()) }
-
-// Delay is about how much a slot booked now would add to its pace.
-func (c *Controller) Delay(now time.Duration) time.Duration { return max(c.lastSlot-now, 0) }
 
 // Capacity is the requests a second that the handler is thought to serve, or zero if it is not
 // overloaded.
 func (c *Controller) Capacity(now time.Duration) float64 {
-	if now-c.lastTight > calmIntervals*c.interval {
+	if c.estimator == nil || now-c.lastTight > calmIntervals*c.interval {
 		return 0
 	}
 	return c.estimator.capacity

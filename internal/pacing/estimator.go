@@ -5,90 +5,168 @@ import (
 	"time"
 )
 
-// A capacityEstimator estimates capacity from windows. Its zero value has seen no overload.
+// A capacityEstimator follows the capacity of a handler that has been found full. By Little's law, n
+// requests that are served in w seconds make n/w a second. Where there is a queue, that is the capacity.
+// Where there is none, it is only a lower bound.
 type capacityEstimator struct {
-	capacity float64 // requests a second; zero until there is a queue
-	limit    float64 // the most to have in flight
-	usual    float64 // a slow running mean of the latency while the crowd fits, in seconds
+	capacity float64 // requests a second
+	samples  float64 // how many answers it rests on
 
-	queued, roomy int // windows in a row that showed a queue, and that showed ample room
+	// The handler works on about workers requests at once. It is surely full with fullCount in flight,
+	// or with fullLatency seconds' worth if that is more, as it is when workers have been added.
+	workers, fullCount, fullLatency float64
+
+	// A wide pool's first window takes long to end. Until then, answers are simply counted.
+	counting    bool
+	countedFrom time.Duration
+
+	calm     float64 // about how many hints have passed with no sign of a queue
+	roomy    bool    // the last window showed ample room
+	speedups int     // windows in a row in which the same workers seemed to have become much quicker
 }
 
-// queueSlope is the value of sampleWindow.queueing that parts a queue from none. It is well under 1 since
-// replicas that share a backend each see only their own part of its queue.
-const queueSlope = 0.3
-
-func (g *capacityEstimator) engaged() bool { return g.capacity > 0 }
-
-// judge learns from a window. Clients normally return after interval, and are now told hint.
-func (g *capacityEstimator) judge(c *sampleWindow, interval, hint time.Duration) {
-	switch {
-	case !g.engaged():
-		g.watch(c, interval)
-	case c.shed*20 > c.admitted:
-		g.measure(c)
-	default:
-		g.probe(c, hint)
+func newEstimator(capacity, samples, workers, full float64) *capacityEstimator {
+	return &capacityEstimator{
+		capacity: capacity, samples: samples, workers: workers, fullCount: full, fullLatency: full / capacity,
 	}
-	// Always leave room for a twentieth of an interval's work, so that chance bursts are served.
-	g.limit = max(g.limit, 3+g.capacity*interval.Seconds()/20)
 }
 
-// watch engages the estimator once there is clearly a queue, and it is long enough to matter. One window
-// is not enough: a handler that merely turns slow gives one that looks the same.
-func (g *capacityEstimator) watch(c *sampleWindow, interval time.Duration) {
-	if slope, stdErr := c.queueing(); slope-3*stdErr > queueSlope {
-		g.queued++
+func (e *capacityEstimator) full() float64 { return max(e.fullCount, e.capacity*e.fullLatency) }
+
+// The limit leaves room, past a full handler, for a few requests and for a share of the timescale's
+// work. That serves chance bursts, and shows at once if the handler could do more.
+const (
+	spareRequests = 3
+	spareWork     = 0.05
+)
+
+// limit is the most to have in flight.
+func (e *capacityEstimator) limit(timescale time.Duration) float64 {
+	return e.full() + spareRequests + e.capacity*spareWork*timescale.Seconds()
+}
+
+// answer notes the end of a request, which leaves inFlight.
+func (e *capacityEstimator) answer(now time.Duration, inFlight int) {
+	if e.counting = e.counting && float64(inFlight+1) >= e.fullCount; e.counting {
+		e.samples++
+		e.capacity = e.samples / (now - e.countedFrom).Seconds()
+		e.fullLatency = e.fullCount / e.capacity
+	}
+}
+
+const (
+	// A window hints at a queue if its slope is over hintSlope by hintErrors standard errors. That is
+	// less proof than it takes to find an overload, since a mistake costs less.
+	hintSlope  = 0.1
+	hintErrors = 2
+
+	// leap is the factor from which a change in capacity is taken at once, not averaged in. A rise must
+	// follow a window that showed ample times the capacity: among "4 uneven workers", chance alone can
+	// make one window seem to leap.
+	leap  = 2.2
+	ample = 1.4
+
+	// gain is the share of an error that is mended in the time of one hint. A hint takes effect only when
+	// the client returns, so mending it all would overshoot.
+	gain = 0.5
+)
+
+// judge learns from a window. Clients are now told to return after hint.
+func (e *capacityEstimator) judge(w *sampleWindow, hint time.Duration) {
+	e.counting = false
+	n, hints := w.inFlight(), min(float64(w.ended-w.began)/float64(hint), 1)
+	slope, stdErr := w.queueing()
+	queue := slope-hintErrors*stdErr > hintSlope
+	e.resize(w, queue && stdErr < fairError)
+	queue = queue || n >= e.full()
+
+	shown := w.throughput()
+	if e.calm = min(e.calm+hints, maxCalm); queue {
+		e.calm /= 2
 	} else {
-		g.queued = 0
+		shown = e.possible(w)
 	}
-	if g.queued >= 2 && c.latency() > interval.Seconds()/40 {
-		*g = capacityEstimator{capacity: c.throughput(), limit: c.inFlight()}
-	}
-}
-
-// measure learns from a window in which many were shed. The handler had all the work that the limit
-// allows, so its throughput is its capacity. The limit falls while it only buys a queue, and rises
-// while it keeps workers idle.
-func (g *capacityEstimator) measure(c *sampleWindow) {
-	slope, _ := c.queueing()
-	g.capacity += 0.3 * (c.throughput() - g.capacity)
-	g.limit *= 1 + 0.4*clamp(queueSlope-slope, -0.5, 0.5)
-	g.roomy = 0
-}
-
-// probe looks for capacity that has come back. A hint takes effect only when the client returns, so
-// raising the rate until a queue shows would overshoot. Instead it asks what the window has shown to be
-// possible: n requests that are served in w seconds make n/w a second. And if latency did not rise with
-// n, that holds for the window's busiest moments too, which were about √n above its mean.
-func (g *capacityEstimator) probe(c *sampleWindow, hint time.Duration) {
-	const ample = 2.2 // times the capacity; chance and replicas can make it seem nearly this much
-
-	slope, stdErr := c.queueing()
-	room := clamp(1-(slope+min(stdErr, 1))/0.2, 0, 1)
-	if c.latency() < g.usual/3 && slope < 2*queueSlope {
-		room = 1 // uneven latencies blur the slope, but they cannot hide such a fall
-	}
-	// Hints take this share of their effect during one window.
-	effect := min(float64(c.ended-c.began)/float64(hint), 1)
-	g.usual += (c.latency() - g.usual) * effect / 2
-
-	n := c.inFlight()
-	shown := n / c.latency() * (1 + room*(0.3+1.3/math.Sqrt(n)))
-
-	if shown > ample*g.capacity {
-		g.roomy++
-	} else {
-		g.roomy = 0
-	}
-	if g.roomy >= 2 {
-		g.capacity = shown
+	if capacity, ok := e.leapt(w, shown, queue); ok {
+		e.capacity, e.samples = capacity, w.all.count
 		return
 	}
-	// Close about half of the gap, at most, before the result can be seen.
-	if gap := min(shown, ample*g.capacity) - 1.1*g.capacity; gap > 0 {
-		g.capacity += gap * (0.05 + 0.5*room) * effect
+	if measured := queue && n >= e.workers; !measured && shown < e.capacity {
+		return
+	}
+	e.samples += w.all.count
+	weight := gain * hints
+	if queue { // early on, a plain mean of all the samples learns faster
+		weight = max(weight, w.all.count/e.samples)
+	}
+	e.capacity += weight * (min(shown, leap*e.capacity) - e.capacity)
+}
+
+const (
+	// The standard errors under which a slope can be trusted by itself, and together with others.
+	smallError = 0.1
+	fairError  = 0.25
+
+	// workersGain is low enough to survive the moment of recovery, which looks like a queue.
+	workersGain = 0.3
+
+	// slowdown is the fall in capacity, as a factor, after which latency is measured afresh.
+	slowdown = 1.15
+)
+
+// resize corrects what is known of the handler's size.
+func (e *capacityEstimator) resize(w *sampleWindow, surelyQueued bool) {
+	if surelyQueued {
+		e.workers += workersGain * min(w.inFlight()-e.workers, 0)
+	}
+	// A handler that has slowed again may now be slow and not full. Only a higher limit can show it.
+	if slowdown*e.capacity*e.fullLatency < e.fullCount {
+		e.fullLatency = max(e.fullLatency, w.latency())
 	}
 }
 
-func clamp(x, low, high float64) float64 { return min(max(x, low), high) }
+// Room that no window can show is found by trying. The first try is for firstTry more than was shown,
+// and each calm hint adds nextTry, so that when "many workers are lost" their return is found in a few.
+const (
+	firstTry = 0.05
+	nextTry  = 0.2
+	maxCalm  = 4
+
+	// halfTrustError is the standard error at which a slope is half believed.
+	halfTrustError = 0.2
+)
+
+// possible is the capacity that a window with no queue suggests. If latency did not rise with the number
+// in flight, it held in the busiest moments too, which were about √n above the mean.
+func (e *capacityEstimator) possible(w *sampleWindow) float64 {
+	n := w.inFlight()
+	slope, stdErr := w.queueing()
+	room := 1 - min(max(slope, 0), 1)
+	trust := 1 / (1 + math.Pow(stdErr/halfTrustError, 2))
+	return n / w.latency() * (1 + room*(firstTry+nextTry*e.calm+trust/math.Sqrt(n)))
+}
+
+// A wide pool that has become quicker is nearly idle, and so shows little of what it could do. But it
+// still has its workers, so its capacity has risen as its latency has fallen. A queue that drains
+// lowers latency too, so this holds only with widePool in flight and no hint of a queue, and unless the
+// slope is exact, for speedupWindows in a row ("4 uneven workers", "64 uneven workers").
+const (
+	widePool       = 6
+	speedupWindows = 3
+)
+
+// leapt returns the new capacity, if it is far from the old.
+func (e *capacityEstimator) leapt(w *sampleWindow, shown float64, queue bool) (float64, bool) {
+	n, sameWorkers := w.inFlight(), e.workers/w.latency()
+	wasRoomy := e.roomy
+	e.roomy = max(shown, sameWorkers) > ample*e.capacity
+	if wasRoomy && shown > leap*e.capacity || n >= e.full() && shown < e.capacity/leap {
+		return shown, true
+	}
+	if queue || n < widePool || sameWorkers < leap*e.capacity {
+		e.speedups = 0
+		return 0, false
+	}
+	e.speedups++
+	_, stdErr := w.queueing()
+	return sameWorkers, stdErr <= smallError || e.speedups >= speedupWindows
+}

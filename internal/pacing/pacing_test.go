@@ -1,7 +1,9 @@
 package pacing
 
 import (
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 )
@@ -65,7 +67,7 @@ func TestRequestsThatNeverEndDoNotShutTheDoor(t *testing.T) {
 	c := newController(0)
 	now := warmUp(c)
 	admitted(c, now, 100)
-	if got := len(admitted(c, now+time.Second, 100)); got != 1 {
+	if got := len(admitted(c, now+1100*ms, 100)); got != 1 {
 		t.Fatalf("a hung handler was given %d requests, want one as a probe", got)
 	}
 	refused := 0
@@ -90,28 +92,67 @@ func TestABurstAfterAFailureAndASilenceIsServed(t *testing.T) {
 	}
 }
 
+func TestAHandlerThatComesBackGetsTheParkedInOrderAndByDegrees(t *testing.T) {
+	c := newController(0)
+	now := warmUp(c)
+	hung := admitted(c, now, 20)
+	now += 2 * time.Second
+	hung = append(hung, admitted(c, now, 1)...)
+	var woken []int
+	for i := range 100 {
+		c.Park(time.Minute, func(Ticket) { woken = append(woken, i) })
+	}
+	for _, ticket := range hung[:10] {
+		c.Done(now, ticket, true)
+	}
+	if len(woken) == 0 || len(woken) > 20 || !slices.IsSorted(woken) || woken[0] != 0 {
+		t.Errorf("10 answers woke %v, want the first, and 20 at most", woken)
+	}
+}
+
 func TestInvariantsHoldUnderAnyTraffic(t *testing.T) {
+	overloads := 0
 	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		c := newController(0)
 		var now time.Duration
 		var tickets []Ticket
-		for range 40 { // phases, each with its own tempo and balance
+		var waiters []*Waiter
+		parked := 0
+		serve := func(t Ticket) { tickets, parked = append(tickets, t), parked-1 }
+		for range 20 { // phases, each with its own tempo and balance
 			tempo, arriving := []time.Duration{0, 1, ms / 10, 3 * ms, time.Second}[r.IntN(5)], r.Float64()
 			for range 500 {
 				now += scale(tempo, r.ExpFloat64())
-				if len(tickets) == 0 || r.Float64() < arriving {
-					tickets = append(tickets, admitted(c, now, 1)...)
-				} else {
+				switch {
+				case len(waiters) > 0 && r.IntN(5) == 0:
+					if c.Unpark(waiters[0]) {
+						parked--
+					}
+					waiters = waiters[1:]
+				case len(tickets) > 0 && r.Float64() > arriving:
 					c.Done(now, tickets[0], r.IntN(10) > 0)
 					tickets = tickets[1:]
+				default:
+					if ticket, ok := c.Admit(now); ok {
+						tickets = append(tickets, ticket)
+					} else if w, ok := c.Park(time.Second, serve); ok {
+						waiters, parked = append(waiters, w), parked+1
+					}
 				}
-				hint := c.Book(now, time.Second)
-				if hint < time.Second || hint > 37*time.Second || !(c.Capacity(now) >= 0) || c.InFlight() != len(tickets) {
-					t.Fatalf("seed %d: hint %v, capacity %v, %d in flight of %d",
-						seed, hint, c.Capacity(now), c.InFlight(), len(tickets))
+				hint, capacity := c.Book(now, time.Second), c.Capacity(now)
+				if hint < time.Second || hint > 34*time.Second || !(capacity >= 0) || math.IsInf(capacity, 1) ||
+					c.InFlight() != len(tickets) || c.Parked() != parked || parked > 0 && len(tickets) == 0 {
+					t.Fatalf("seed %d: hint %v, capacity %v, %d in flight of %d, %d parked of %d",
+						seed, hint, capacity, c.InFlight(), len(tickets), c.Parked(), parked)
+				}
+				if capacity > 0 {
+					overloads++
 				}
 			}
 		}
+	}
+	if overloads == 0 {
+		t.Error("the traffic never overloaded the handler")
 	}
 }

@@ -58,9 +58,10 @@ type agenda struct {
 
 // newAgenda returns an agenda that ignores whatever falls after end, and shows onTurn each page as it
 // becomes the present one.
-func newAgenda(end time.Duration, onTurn func([]timed[int])) *agenda {
-	const pages = 1 << 16
-	return &agenda{span: end/pages + 1, pages: make([][]timed[int], pages), onTurn: onTurn}
+func newAgenda(end time.Duration, clients int, onTurn func([]timed[int])) *agenda {
+	const maxPages = 1 << 16
+	pages := min(clients, maxPages)
+	return &agenda{span: end/time.Duration(pages) + 1, pages: make([][]timed[int], pages), onTurn: onTurn}
 }
 
 func (a *agenda) add(at time.Duration, client int) {

@@ -15,6 +15,12 @@ type Pool struct {
 	Down    bool          // connections are refused
 }
 
+// PoolOf returns a pool of even workers that together serve capacity requests a second.
+func PoolOf(workers int, capacity float64) Pool {
+	service := float64(workers) / capacity * float64(time.Second)
+	return Pool{Workers: workers, Service: time.Duration(min(service, float64(time.Hour)))}
+}
+
 // Capacity is the requests a second that the pool can serve.
 func (p Pool) Capacity() float64 {
 	if p.Workers == 0 {

@@ -23,6 +23,10 @@ type CrowdResult struct {
 	P99       float64 `json:"p99_latency_s"` // of polls that were not refused; a timeout counts in full
 	Failed    float64 `json:"failed"`        // the share of polls that were refused or timed out
 	Staleness float64 `json:"staleness_s"`   // the mean age of a client's last good answer
+	Goodput   float64 `json:"goodput"`       // good answers, as a share of the capacity or, if less, of the usual load
+
+	// WorstAge is the longest that any client went between good answers, from the start of the trouble on.
+	WorstAge float64 `json:"worst_age_s"`
 
 	// Recovery is the time from the fault's end until 95% of clients are back to normal for good: the
 	// last poll was good and quick, and the interval is within 10% of the usual. It is nil for never.
@@ -46,13 +50,14 @@ const ticksPerInterval = 10
 // A Meter turns the polls of a crowd, simulated or real, into a CrowdResult. Staleness and recovery
 // are those of the clients that follow the strategy. It is not safe for concurrent use.
 type Meter struct {
-	crowd            Crowd
-	strategy         Strategy
-	step             time.Duration
-	clients          []clientState
-	ticks            []tick
-	trouble, settled tally
-	longestHint      time.Duration
+	crowd                 Crowd
+	strategy              Strategy
+	step                  time.Duration
+	slow                  time.Duration // the latency from which a poll is not normal
+	clients               []clientState
+	ticks                 []tick
+	trouble, settled      tally
+	longestHint, worstAge time.Duration
 }
 
 type clientState struct {
@@ -61,17 +66,18 @@ type clientState struct {
 }
 
 type tick struct {
-	arrivals, admitted int
-	latency            float64 // summed over the admitted
-	freshened          float64 // how far the clients' last good answers moved on, in all
-	troubled           int     // the change in how many clients are not polling normally
+	arrivals, admitted, good int
+	latency                  float64 // summed over the admitted
+	freshened                float64 // how far the clients' last good answers moved on, in all
+	troubled                 int     // the change in how many clients are not polling normally
 }
 
 // NewMeter returns a Meter for one run.
 func NewMeter(c Crowd, s Strategy) *Meter {
 	step := c.Interval / ticksPerInterval
+	const longService = 5 // times the mean; under 1% of exponential service times are longer
 	return &Meter{
-		crowd: c, strategy: s, step: step,
+		crowd: c, strategy: s, step: step, slow: c.RoundTrip + longService*c.Normal.Service + step,
 		clients: make([]clientState, c.Clients), ticks: make([]tick, c.End/step),
 	}
 }
@@ -82,7 +88,7 @@ func (m *Meter) Record(client int, sent time.Duration, a bide.Attempt) {
 	if int(sent/m.step) >= len(m.ticks) {
 		return
 	}
-	refused := a.Err != nil && a.Latency < c.Interval
+	refused := a.Err != nil && a.Latency < c.Timeout
 	t := &m.ticks[sent/m.step]
 	t.arrivals++
 	if !refused {
@@ -98,11 +104,25 @@ func (m *Meter) Record(client int, sent time.Duration, a bide.Attempt) {
 	m.longestHint = max(m.longestHint, a.After)
 
 	ended := sent + a.Latency
-	if int(ended/m.step) >= len(m.ticks) || c.Ignores(m.strategy, client) {
+	if int(ended/m.step) >= len(m.ticks) {
 		return
 	}
-	t, state := &m.ticks[ended/m.step], &m.clients[client]
+	t = &m.ticks[ended/m.step]
 	if a.Err == nil {
+		t.good++
+	}
+	if !c.Ignores(m.strategy, client) {
+		m.follow(&m.clients[client], t, ended, a)
+	}
+}
+
+// follow notes what a poll, which ended in tick t, meant to a client that follows the strategy.
+func (m *Meter) follow(state *clientState, t *tick, ended time.Duration, a bide.Attempt) {
+	c := &m.crowd
+	if a.Err == nil {
+		if ended > c.Trouble.From {
+			m.worstAge = max(m.worstAge, ended-state.lastGood)
+		}
 		t.freshened += (ended - state.lastGood).Seconds()
 		state.lastGood = ended
 	}
@@ -110,7 +130,7 @@ func (m *Meter) Record(client int, sent time.Duration, a bide.Attempt) {
 		t.troubled--
 	}
 	interval := cmp.Or(a.After, a.Gap) // before jitter; clients that get hints have no pace of their own
-	state.troubled = a.Err != nil || a.Latency-c.RoundTrip >= m.step || interval > c.Interval+m.step
+	state.troubled = a.Err != nil || a.Latency >= m.slow || interval > c.Interval+m.step
 	if state.troubled {
 		t.troubled++
 	}
@@ -123,13 +143,32 @@ func (m *Meter) Result() CrowdResult {
 		P99: m.trouble.latencies.p99(), Failed: m.trouble.failedShare(),
 		SettledP99: m.settled.latencies.p99(), SettledFailed: m.settled.failedShare(),
 		Recovery: m.recovery(), LongestHint: m.longestHint, Timeline: m.timeline(),
+		Goodput: m.goodput(),
 	}
+	worstAge := m.worstAge
+	for client, state := range m.clients { // some may be waiting still
+		if !m.crowd.Ignores(m.strategy, client) {
+			worstAge = max(worstAge, m.crowd.End-state.lastGood)
+		}
+	}
+	r.WorstAge = worstAge.Seconds()
 	trouble, settled := m.within(r.Timeline, m.crowd.Trouble), m.within(r.Timeline, m.crowd.Settled)
 	for _, moment := range trouble {
 		r.Staleness += moment.Staleness / float64(len(trouble))
 	}
 	r.PeakLoad, r.SustainedLoad = peakLoad(settled, 1), peakLoad(settled, ticksPerInterval)
 	return r
+}
+
+func (m *Meter) goodput() float64 {
+	c := &m.crowd
+	usual := float64(c.Clients) / c.Interval.Seconds()
+	var good, possible float64
+	for i := c.Trouble.From / m.step; i < c.Trouble.To/m.step; i++ {
+		good += float64(m.ticks[i].good)
+		possible += min(c.PoolAt(i*m.step).Capacity(), usual) * m.step.Seconds()
+	}
+	return good / max(possible, 1)
 }
 
 func (m *Meter) within(timeline []Moment, s Span) []Moment {

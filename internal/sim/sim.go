@@ -93,8 +93,9 @@ func (o Options) crowd(scenario string) (Crowd, string, error) {
 	b := cmp.Or(o.Interval, 10*time.Second)
 	capacity := cmp.Or(o.Capacity, 2*float64(o.Clients)/b.Seconds())
 	pool := func(capacity float64) Pool {
-		service := float64(o.Concurrency) / capacity * float64(time.Second)
-		return Pool{Workers: o.Concurrency, Service: time.Duration(min(service, float64(time.Hour))), Random: true}
+		p := PoolOf(o.Concurrency, capacity)
+		p.Random = true
+		return p
 	}
 	var c Crowd
 	var event string
@@ -128,7 +129,7 @@ func (o Options) crowd(scenario string) (Crowd, string, error) {
 func Slowdown(clients int, interval time.Duration, normal, faulty Pool) Crowd {
 	fault := Span{3 * interval, 21 * interval}
 	return Crowd{
-		Clients: clients, Interval: interval, Arrival: interval,
+		Clients: clients, Interval: interval, Timeout: interval, Arrival: interval,
 		Normal: normal, Faulty: faulty, Fault: fault,
 		Trouble: fault, Settled: Span{fault.From + 3*interval, fault.To}, End: fault.To + 15*interval,
 	}

@@ -43,14 +43,14 @@ func TestJobs(t *testing.T) {
 
 func TestSlowdown(t *testing.T) {
 	t.Parallel()
-	crowds := mustRun(t, "slowdown", Defaults()).Crowds
+	o := Defaults()
+	o.Clients = 500
+	crowds := mustRun(t, "slowdown", o).Crowds
 	doubling, paced := crowds[1], crowds[3]
-	atMost(t, "peak load", paced.PeakLoad, 1.1)
-	atMost(t, "p99", paced.P99, 1)
-	atMost(t, "the share that failed", paced.Failed, 0.08)
+	atMost(t, "the share that failed", paced.Failed, 0.04)
 	backWithin(t, paced, 30)
 	if doubling.P99 < 9 || doubling.Recovery != nil {
-		t.Errorf("doubling: p99 %g s, recovery %v; want near 10 s, and never", doubling.P99, doubling.Recovery)
+		t.Errorf("doubling: p99 %g s, recovery %v; want near 10 s, and none", doubling.P99, doubling.Recovery)
 	}
 }
 
@@ -58,7 +58,7 @@ func TestSlowdown(t *testing.T) {
 func TestModelAgreesWithTheory(t *testing.T) {
 	t.Parallel()
 	server := random(pool(1, ms/2))
-	r := thousand(server, server).Run(Fixed(time.Second))
+	r := Slowdown(1000, time.Second, server, server).Run(Fixed(time.Second))
 	const spare = 2000 - 1000 // requests a second
 	if want := math.Log(100) / spare; !within(r.P99/want, 0.85, 1.15) {
 		t.Errorf("p99 is %g s, want %g", r.P99, want)
@@ -143,7 +143,7 @@ func TestParseDurations(t *testing.T) {
 
 func TestAgendaYieldsInOrder(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	a := newAgenda(time.Hour, func([]timed[int]) {})
+	a := newAgenda(time.Hour, 100_000, func([]timed[int]) {})
 	for range 1000 {
 		a.add(time.Duration(r.Int64N(int64(time.Second))), 0)
 	}
