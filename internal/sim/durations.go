@@ -54,6 +54,15 @@ func parseBand(s string) (b band, ok bool) {
 	return b, errs == [3]error{} && b.low <= b.high && b.high <= maxJobDuration && within(b.weight, 1e-9, 1e9)
 }
 
+// String is in the form that ParseDurations reads.
+func (d Durations) String() string {
+	entries := make([]string, len(d))
+	for i, b := range d {
+		entries[i] = fmt.Sprintf("%v-%v:%g", b.low, b.high, b.weight)
+	}
+	return strings.Join(entries, ",")
+}
+
 // Draw returns one job's duration.
 func (d Durations) Draw(r *rand.Rand) time.Duration {
 	var chosen band

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A figure is charts one above the other, laid out in pixels for figure.svg.
+// A figure is charts one above the other, laid out in pixels for writeSVG.
 type figure struct {
 	Title  string
 	Height int
@@ -105,16 +105,16 @@ func (r *Report) timeChart(title string, value func(Moment) float64, withCapacit
 // costChart plots each policy's requests against its lag.
 func (r *Report) costChart() chart {
 	c := chart{Title: "Mean lag, seconds (lower left is better)", XTitle: "requests a job", Height: 400}
-	shown := slices.DeleteFunc(slices.Clone(r.Jobs), func(j JobsResult) bool { return j.MeanLag == 0 })
+	shown := slices.DeleteFunc(slices.Clone(r.Jobs), func(j JobsResult) bool { return j.MeanLag == nil })
 	var requests, lags []float64
 	for _, j := range shown {
-		requests, lags = append(requests, j.RequestsPerJob), append(lags, j.MeanLag)
+		requests, lags = append(requests, j.RequestsPerJob), append(lags, *j.MeanLag)
 	}
 	x, y := logAxis(requests), logAxis(lags)
 	c.label(x, y)
 	for _, j := range shown {
 		dot := mark{
-			X: int(x.place(j.RequestsPerJob, plotWidth)), Y: c.Height - int(y.place(j.MeanLag, c.Height)),
+			X: int(x.place(j.RequestsPerJob, plotWidth)), Y: c.Height - int(y.place(*j.MeanLag, c.Height)),
 			Text: j.Policy, Color: colors[3],
 		}
 		// Policies that cost the same share a dot, or their names would overlap.

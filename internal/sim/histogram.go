@@ -8,24 +8,30 @@ import (
 // A histogram keeps any number of durations, to within 1%.
 type histogram struct {
 	count   int
-	buckets [26 * bucketsPerE]int // of the logarithm of microseconds; the last is past a day
+	buckets [26 * bucketsPerE]struct { // by the logarithm of microseconds; the last is past a day
+		count   int
+		longest time.Duration
+	}
 }
 
 const bucketsPerE = 100
 
 func (h *histogram) add(d time.Duration) {
-	bucket := math.Round(bucketsPerE * math.Log(float64(max(d.Microseconds(), 1))))
-	h.buckets[min(int(bucket), len(h.buckets)-1)]++
+	i := math.Round(bucketsPerE * math.Log(float64(max(d.Microseconds(), 1))))
+	bucket := &h.buckets[min(int(i), len(h.buckets)-1)]
+	bucket.count++
+	bucket.longest = max(bucket.longest, d)
 	h.count++
 }
 
-// p99 is in seconds.
-func (h *histogram) p99() float64 {
+// p99 is in seconds, and nil if there are no durations.
+func (h *histogram) p99() *float64 {
 	longer := 0
 	for i := len(h.buckets) - 1; i >= 0; i-- {
-		if longer += h.buckets[i]; longer > h.count/100 {
-			return math.Exp(float64(i)/bucketsPerE) / 1e6
+		if longer += h.buckets[i].count; longer > h.count/100 {
+			p99 := h.buckets[i].longest.Seconds()
+			return &p99
 		}
 	}
-	return 0
+	return nil
 }

@@ -16,11 +16,12 @@ import (
 type JobsResult struct {
 	Policy string `json:"policy"`
 	About  string `json:"-"`
+	When   string `json:"-"` // when it can be chosen; empty for a row that only shows a risk
 
-	RequestsPerJob float64 `json:"requests_per_job"` // without the one that starts the job
-	MeanLag        float64 `json:"mean_lag_s"`       // from a job's end until its client knows
-	P99Lag         float64 `json:"p99_lag_s"`
-	FalseTimeouts  float64 `json:"false_timeouts"` // the share of jobs given up on; all of them succeed
+	RequestsPerJob float64  `json:"requests_per_job"` // without the one that starts the job
+	MeanLag        *float64 `json:"mean_lag_s"`       // from a job's end until its client knows; nil if none learned of it
+	P99Lag         *float64 `json:"p99_lag_s"`
+	FalseTimeouts  float64  `json:"false_timeouts"` // the share of jobs given up on; all of them succeed
 }
 
 const (
@@ -35,12 +36,15 @@ type job struct {
 
 // A waiter is one way to wait for jobs.
 type waiter struct {
-	name, about string
-	policy      bide.Policy
-	together    int // jobs that share one loop; zero means one
+	name, about, when string
+	policy            bide.Policy
+	together          int // jobs that share one loop; zero means one
 
 	// remaining is the server's estimate for a job of a given age, if it gives hints.
 	remaining func(j job, age time.Duration) time.Duration
+
+	// shown is the progress that a job reports when a share of its time has passed, if it reports any.
+	shown func(share float64) float64
 }
 
 func sharpening(j job, age time.Duration) time.Duration {
@@ -51,19 +55,34 @@ func guessedOnce(j job, age time.Duration) time.Duration {
 	return time.Duration(float64(j.duration)*j.misjudge) - age
 }
 
+func steadily(share float64) float64 { return share }
+func stalling(share float64) float64 { return min(2*share, 0.99) }
+func jumping(share float64) float64  { return share / 2 }
+
 func waiters(interval time.Duration) []waiter {
-	unheld := bide.Policy{Hold: none}
+	const (
+		plain    = "Against a server that does not help"
+		progress = "If replies show steady progress"
+		hints    = "If the server gives hints"
+		holds    = "If the server can hold requests"
+		batches  = "If it can hold one request for many jobs"
+	)
+	unheld, crowd := bide.Policy{Hold: none}, Backoff(bide.Crowd().Pace.Interval).Policy
+	every := "every " + seconds(interval.Seconds())
 	return []waiter{
-		{name: "steady", about: "every 2 s, 60 times", policy: bide.Steady()},
-		{name: "relaxed", about: "every 5 s, 48 times", policy: bide.Relaxed()},
-		{name: "eager", about: "every 500 ms, 240 times", policy: bide.Eager()},
-		{name: "ramp", about: "1 s, doubling to 5 s", policy: bide.Ramp()},
-		{name: "crowd", about: "every 10 s, backing off if slow", policy: Backoff(bide.Crowd().Pace.Interval).Policy},
-		{name: "fixed", about: "every " + seconds(interval.Seconds()) + ", no limit", policy: Fixed(interval).Policy},
+		{name: "steady", about: "every 2 s, 60 times", when: plain, policy: bide.Steady()},
+		{name: "relaxed", about: "every 5 s, 48 times", when: plain, policy: bide.Relaxed()},
+		{name: "eager", about: "every 500 ms, 240 times", when: plain, policy: bide.Eager()},
+		{name: "ramp", about: "1 s, doubling to 5 s", when: plain, policy: bide.Ramp()},
+		{name: "crowd", about: "every 10 s, backing off if slow", when: plain, policy: crowd},
+		{name: "fixed", about: every + ", no limit", when: plain, policy: Fixed(interval).Policy},
+		{name: "progress", about: "paced by steady progress", when: progress, policy: unheld, shown: steadily},
+		{name: "stalls", about: "as progress, stuck at 99% half the time", policy: unheld, shown: stalling},
+		{name: "jumps", about: "as progress, jumping from 50% to done", policy: unheld, shown: jumping},
 		{name: "guess", about: "hints from one estimate, never revised", policy: unheld, remaining: guessedOnce},
-		{name: "hints", about: "hints from an estimate that sharpens", policy: unheld, remaining: sharpening},
-		{name: "holds", about: "held until the job ends"},
-		{name: "batches", about: "held, 20 jobs a request", together: batchSize},
+		{name: "hints", about: "hints from an estimate that sharpens", when: hints, policy: unheld, remaining: sharpening},
+		{name: "holds", about: "held until the job ends", when: holds},
+		{name: "batches", about: "held, 20 jobs a request", when: batches, together: batchSize},
 	}
 }
 
@@ -93,13 +112,17 @@ func (w waiter) run(jobs []job, seed uint64) JobsResult {
 		r.wait(group)
 	}
 	n := float64(len(jobs))
-	return JobsResult{
-		Policy: w.name, About: w.about,
+	result := JobsResult{
+		Policy: w.name, About: w.about, When: w.when,
 		RequestsPerJob: float64(r.requests) / n,
-		MeanLag:        r.lag / float64(max(r.lags.count, 1)),
 		P99Lag:         r.lags.p99(),
 		FalseTimeouts:  float64(r.timeouts) / n,
 	}
+	if r.lags.count > 0 {
+		mean := r.lag / float64(r.lags.count)
+		result.MeanLag = &mean
+	}
+	return result
 }
 
 // wait runs one client's loop, for jobs that start together and are in order of their ends.
@@ -124,7 +147,8 @@ func (r *jobsRun) wait(running []job) {
 		}
 		attempt, err := schedule.Next(bide.Attempt{
 			Elapsed: received, Latency: received - sent, Hold: hold, Held: hold > 0,
-			After: r.hint(running[0], answered), Changed: true, // the job shows progress
+			After: r.hint(running[0], answered), Progress: r.progress(running[0], answered),
+			Changed: true, // a running job is never silent
 		})
 		if errors.Is(err, bide.ErrStillRunning) {
 			r.timeouts += len(running)
@@ -139,4 +163,12 @@ func (w waiter) hint(j job, age time.Duration) time.Duration {
 		return 0
 	}
 	return pacing.JobHint(w.remaining(j, age))
+}
+
+// progress is in whole percents, as servers give it.
+func (w waiter) progress(j job, age time.Duration) float64 {
+	if w.shown == nil {
+		return 0
+	}
+	return math.Floor(100*w.shown(float64(age)/float64(j.duration))) / 100
 }

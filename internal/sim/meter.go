@@ -12,24 +12,26 @@ import (
 type CrowdResult struct {
 	Policy string `json:"policy"`
 	About  string `json:"-"`
+	Paced  bool   `json:"-"`
 
 	// Over the crowd's Settled span. Load is arrivals as a share of capacity.
-	PeakLoad      float64 `json:"peak_load"`      // in the busiest tenth of an interval
-	SustainedLoad float64 `json:"sustained_load"` // in the busiest whole interval
-	SettledP99    float64 `json:"settled_p99_latency_s"`
-	SettledFailed float64 `json:"settled_failed"`
+	PeakLoad      float64  `json:"peak_load"`      // in the busiest tenth of an interval
+	SustainedLoad float64  `json:"sustained_load"` // in the busiest whole interval
+	SettledP99    *float64 `json:"settled_p99_latency_s"`
+	SettledFailed float64  `json:"settled_failed"`
 
 	// Over its Trouble span.
-	P99       float64 `json:"p99_latency_s"` // of polls that were not refused; a timeout counts in full
-	Failed    float64 `json:"failed"`        // the share of polls that were refused or timed out
-	Staleness float64 `json:"staleness_s"`   // the mean age of a client's last good answer
-	Goodput   float64 `json:"goodput"`       // good answers, as a share of the capacity or, if less, of the usual load
+	P99       *float64 `json:"p99_latency_s"` // of polls that were not refused; nil if all were
+	Failed    float64  `json:"failed"`        // the share of polls that were refused or timed out
+	Staleness float64  `json:"staleness_s"`   // the mean age of a client's last good answer
+	Goodput   float64  `json:"goodput"`       // good answers, as a share of the capacity or, if less, of the usual load
 
 	// WorstAge is the longest that any client went between good answers, from the start of the trouble on.
 	WorstAge float64 `json:"worst_age_s"`
 
 	// Recovery is the time from the fault's end until 95% of clients are back to normal for good: the
-	// last poll was good and quick, and the interval is within 10% of the usual. It is nil for never.
+	// last poll was good and quick, and the interval is within 10% of the usual. It is nil if they
+	// were not back by the end of the run.
 	Recovery *float64 `json:"recovery_s"`
 
 	LongestHint time.Duration `json:"-"`
@@ -139,7 +141,7 @@ func (m *Meter) follow(state *clientState, t *tick, ended time.Duration, a bide.
 // Result sums up the run.
 func (m *Meter) Result() CrowdResult {
 	r := CrowdResult{
-		Policy: m.strategy.Name, About: m.strategy.About,
+		Policy: m.strategy.Name, About: m.strategy.About, Paced: m.strategy.Paced,
 		P99: m.trouble.latencies.p99(), Failed: m.trouble.failedShare(),
 		SettledP99: m.settled.latencies.p99(), SettledFailed: m.settled.failedShare(),
 		Recovery: m.recovery(), LongestHint: m.longestHint, Timeline: m.timeline(),
@@ -168,7 +170,10 @@ func (m *Meter) goodput() float64 {
 		good += float64(m.ticks[i].good)
 		possible += min(c.PoolAt(i*m.step).Capacity(), usual) * m.step.Seconds()
 	}
-	return good / max(possible, 1)
+	if possible == 0 {
+		return 0
+	}
+	return good / possible
 }
 
 func (m *Meter) within(timeline []Moment, s Span) []Moment {

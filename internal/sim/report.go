@@ -1,21 +1,22 @@
 package sim
 
 import (
-	"embed"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"io"
 	"strings"
 	"text/tabwriter"
+	"time"
 )
 
 // A Report compares policies in one scenario. It has either Jobs or Crowds.
 type Report struct {
 	Scenario, Summary string
+	Parameters        string // as flags of bide sim
 	Jobs              []JobsResult
 	Crowds            []CrowdResult
 	Fault             Span
+	Watched           time.Duration // how long a crowd was given to recover
 }
 
 // WriteJSON writes a line for each policy.
@@ -38,10 +39,11 @@ func writeLines[T any](w io.Writer, values []T) error {
 // WriteTable writes the figures for a terminal.
 func (r *Report) WriteTable(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s\n\n", r.Summary)
+	fmt.Fprintf(table, "%s\nParameters: %s\n\n", r.Summary, r.Parameters)
 	for _, row := range r.rows() {
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}
+	fmt.Fprintf(table, "\n%s\n", strings.Join(r.advice(), "\n"))
 	return table.Flush()
 }
 
@@ -51,21 +53,21 @@ func (r *Report) rows() [][]string {
 		rows := [][]string{{"policy", "requests a job", "mean lag", "p99 lag", "false timeouts", "what it is"}}
 		for _, j := range r.Jobs {
 			rows = append(rows, []string{
-				j.Policy, fmt.Sprintf("%.2f", j.RequestsPerJob), seconds(j.MeanLag), seconds(j.P99Lag),
+				j.Policy, fmt.Sprintf("%.2f", j.RequestsPerJob), secondsOrDash(j.MeanLag), secondsOrDash(j.P99Lag),
 				percent(j.FalseTimeouts), j.About,
 			})
 		}
 		return rows
 	}
-	rows := [][]string{{"policy", "peak load", "p99 latency", "failed", "staleness", "recovery", "what it is"}}
+	rows := [][]string{{"policy", "goodput", "failed", "p99 latency", "mean age", "worst age", "recovery", "what it is"}}
 	for _, c := range r.Crowds {
-		recovery := "never"
+		recovery := "over " + seconds(r.Watched.Seconds())
 		if c.Recovery != nil {
 			recovery = seconds(*c.Recovery)
 		}
 		rows = append(rows, []string{
-			c.Policy, fmt.Sprintf("%.2f×", c.PeakLoad), seconds(c.P99), percent(c.Failed),
-			seconds(c.Staleness), recovery, c.About,
+			c.Policy, fmt.Sprintf("%.2f", c.Goodput), percent(c.Failed), secondsOrDash(c.P99),
+			seconds(c.Staleness), seconds(c.WorstAge), recovery, c.About,
 		})
 	}
 	return rows
@@ -81,26 +83,11 @@ func number(x float64) string {
 
 func seconds(s float64) string { return number(s) + " s" }
 
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-//go:embed page.html figure.svg
-var templateFiles embed.FS
-
-func render(w io.Writer, name string, data any) error {
-	templates, err := template.ParseFS(templateFiles, "*")
-	if err != nil {
-		return err
+func secondsOrDash(s *float64) string {
+	if s == nil {
+		return "-"
 	}
-	return templates.ExecuteTemplate(w, name, data)
+	return seconds(*s)
 }
 
-// WriteHTML writes one page that needs no other file.
-func (r *Report) WriteHTML(w io.Writer) error {
-	rows := r.rows()
-	return render(w, "page.html", map[string]any{
-		"Report": r, "Heading": rows[0], "Rows": rows[1:], "Figure": r.figure(),
-	})
-}
-
-// WriteSVG writes the page's charts alone.
-func (r *Report) WriteSVG(w io.Writer) error { return render(w, "figure.svg", r.figure()) }
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }

@@ -70,28 +70,44 @@ func Run(scenario string, o Options) (*Report, error) {
 		return nil, err
 	}
 	if scenario == "jobs" {
-		jobs := drawJobs(o)
+		jobs, interval := drawJobs(o), cmp.Or(o.Interval, 2*time.Second)
 		return &Report{
 			Scenario: scenario,
+			Parameters: fmt.Sprintf("--clients %d --durations %v --interval %v --eta-error %g --seed %d",
+				o.Clients, o.Durations, interval, o.ETAError, o.Seed),
 			Summary: fmt.Sprintf("%d jobs, waited for over a round trip of %d ms. All of them succeed.",
 				o.Clients, jobsRoundTrip.Milliseconds()),
-			Jobs: each(waiters(cmp.Or(o.Interval, 2*time.Second)), func(w waiter) JobsResult {
+			Jobs: each(waiters(interval), func(w waiter) JobsResult {
 				return w.run(jobs, o.Seed)
 			}),
 		}, nil
 	}
+	o.Interval = cmp.Or(o.Interval, 10*time.Second)
+	o.Capacity = cmp.Or(o.Capacity, 2*float64(o.Clients)/o.Interval.Seconds())
+	o.FaultCapacity = cmp.Or(o.FaultCapacity, o.Capacity/4)
 	c, summary, err := o.crowd(scenario)
 	if err != nil {
 		return nil, err
 	}
 	strategies := []Strategy{Fixed(c.Interval), Doubling(c.Interval), Backoff(c.Interval), Paced(c.Interval)}
-	return &Report{Scenario: scenario, Summary: summary, Fault: c.Fault, Crowds: each(strategies, c.Run)}, nil
+	return &Report{
+		Scenario: scenario, Summary: summary, Parameters: o.crowdFlags(scenario),
+		Fault: c.Fault, Watched: c.End - c.Fault.To, Crowds: each(strategies, c.Run),
+	}, nil
+}
+
+func (o Options) crowdFlags(scenario string) string {
+	flags := fmt.Sprintf("--clients %d --interval %v --capacity %g", o.Clients, o.Interval, o.Capacity)
+	if scenario == "slowdown" {
+		flags += fmt.Sprintf(" --fault-capacity %g", o.FaultCapacity)
+	}
+	return flags + fmt.Sprintf(" --concurrency %d --replicas %d --ignoring %g --seed %d",
+		o.Concurrency, o.Replicas, o.Ignoring, o.Seed)
 }
 
 // crowd returns the case for a scenario, and says it in words.
 func (o Options) crowd(scenario string) (Crowd, string, error) {
-	b := cmp.Or(o.Interval, 10*time.Second)
-	capacity := cmp.Or(o.Capacity, 2*float64(o.Clients)/b.Seconds())
+	b, capacity, fallen := o.Interval, o.Capacity, o.FaultCapacity
 	pool := func(capacity float64) Pool {
 		p := PoolOf(o.Concurrency, capacity)
 		p.Random = true
@@ -101,7 +117,6 @@ func (o Options) crowd(scenario string) (Crowd, string, error) {
 	var event string
 	switch scenario {
 	case "slowdown":
-		fallen := cmp.Or(o.FaultCapacity, capacity/4)
 		c = Slowdown(o.Clients, b, pool(capacity), pool(fallen))
 		event = fmt.Sprintf("For %s it can serve only %s.",
 			seconds((c.Fault.To - c.Fault.From).Seconds()), number(fallen))
