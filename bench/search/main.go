@@ -80,7 +80,7 @@ func run(ctx context.Context, sizes string, queries int, databaseURL, data strin
 			return err
 		}
 		var plain time.Duration
-		for i, way := range ways(search.Searcher{Store: s, Model: model, Logger: slog.Default()}) {
+		for i, way := range ways(s, model) {
 			times, found, err := measure(ctx, way, chunks, queries)
 			if err != nil {
 				return err
@@ -102,9 +102,10 @@ type way struct {
 	search func(ctx context.Context, text string) ([]string, error)
 }
 
-func ways(s search.Searcher) []way {
+func ways(s *store.Store, model search.Model) []way {
+	searcher := search.New(s, slog.Default())
 	plain := func(ctx context.Context, text string) (texts []string, err error) {
-		hits, err := s.Store.Index().Rank(ctx, "", strings.Fields(text), math.MaxInt32, 10)
+		hits, err := s.Index().Rank(ctx, store.Scope{}, strings.Fields(text), math.MaxInt32, 10)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +113,7 @@ func ways(s search.Searcher) []way {
 		for _, h := range hits {
 			ids = append(ids, h.Chunk)
 		}
-		chunks, err := s.Store.Chunks(ctx, ids)
+		chunks, err := s.Chunks(ctx, ids)
 		for _, c := range chunks {
 			texts = append(texts, c.Content)
 		}
@@ -120,7 +121,8 @@ func ways(s search.Searcher) []way {
 	}
 	ours := func(collection string, alpha float64) func(context.Context, string) ([]string, error) {
 		return func(ctx context.Context, text string) (texts []string, err error) {
-			result, err := s.Search(ctx, search.Query{Text: text, CollectionID: collection, TopK: 10, Alpha: alpha})
+			result, err := searcher.Search(ctx, model,
+				search.Query{Text: text, Filter: search.Filter{CollectionID: collection}, TopK: 10, Alpha: alpha})
 			for _, p := range result.Passages {
 				texts = append(texts, p.Content)
 			}

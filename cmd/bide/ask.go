@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,21 +26,26 @@ func newAskCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 	}
 	service := addRemoteFlags(cmd)
-	collection := cmd.Flags().String("collection", "", "draw only on the collection of this `NAME`")
+	filterOf := addFilterFlags(cmd, service, "draw only on")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		question := answer.Question{Text: strings.TrimSpace(strings.Join(args, " "))}
 		if question.Text == "" {
 			return usagef("the question is empty")
 		}
-		if question.CollectionID, err = service.collectionID(cmd.Context(), *collection); err != nil {
+		if question.Filter, err = filterOf(); err != nil {
 			return err
 		}
 		out, growing := cmd.OutOrStdout(), cmd.OutOrStdout()
 		if service.json {
 			growing = io.Discard
 		}
-		a, err := ask(cmd.Context(), service, question, growing)
+		var a answer.Answer
+		if err := service.call(cmd.Context(), http.MethodPost, "/answers/", question, &a); err != nil {
+			return err
+		}
+		printCaveats(cmd.ErrOrStderr(), a.Warning, a.Weak && len(a.Citations) > 0)
+		a, err = followAnswer(cmd.Context(), service, a.ID, growing)
 		switch {
 		case err != nil:
 			return err
@@ -55,12 +62,20 @@ func newAskCommand() *cobra.Command {
 	return cmd
 }
 
-// ask returns the finished answer, having written its text to growing as it came.
-func ask(ctx context.Context, service *remote, q answer.Question, growing io.Writer) (a answer.Answer, err error) {
-	if err := service.call(ctx, http.MethodPost, "/answers/", q, &a); err != nil {
-		return a, err
-	}
-	src := bidehttp.Get(service.endpoint("/answers/"+url.PathEscape(a.ID)),
+// cancelTimeout is how long an interrupted command stays to stop its answer.
+const cancelTimeout = 2 * time.Second
+
+// followAnswer returns the finished answer, having written its text to growing as it came.
+func followAnswer(ctx context.Context, service *remote, id string, growing io.Writer) (a answer.Answer, err error) {
+	path := "/answers/" + url.PathEscape(id)
+	defer func() {
+		if ctx.Err() != nil { // the model would write on for nobody
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
+			defer cancel()
+			_ = service.call(ctx, http.MethodPost, path+"/cancel", nil, new(answer.Answer))
+		}
+	}()
+	src := bidehttp.Get(service.endpoint(path),
 		func(a answer.Answer) bool { return a.Status.Ended() })
 	written := ""
 	defer func() {
@@ -95,7 +110,8 @@ func printCitations(w io.Writer, a answer.Answer) {
 		fmt.Fprintln(w, "These are the best passages, not an answer: the service has no chat model (--chat-url).")
 	}
 	for _, c := range a.Citations {
-		fmt.Fprintf(w, "\n[%d] %s\n%s\n", c.Number, oneLine(answer.Source(c.Filename, c.Page)), indent(c.URL))
+		source := answer.Source(cmp.Or(c.Path, c.Filename), c.Page)
+		fmt.Fprintf(w, "\n[%d] %s\n%s\n", c.Number, oneLine(source), indent(c.URL))
 		if a.Text == "" {
 			fmt.Fprintln(w, indent(c.Content))
 		}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/bide/bide/bidehttp"
@@ -15,6 +17,21 @@ func TestSearchPassesOnTheServicesWarning(t *testing.T) {
 	}
 	runAgainst(t.Context(), service, "search", "tea").
 		want(t, exitDone, "1. a.pdf, page 2\n   Tea\n\n", "warning: Keywords only.")
+}
+
+func TestSearchAndAskNarrowAndSayWhenTheMatchIsWeak(t *testing.T) {
+	service := func(w http.ResponseWriter, r *http.Request) {
+		const filter = `"document_ids":["d1","d2"],"path":"team"`
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPost && !strings.Contains(string(body), filter) {
+			t.Errorf("sent %s", body)
+		}
+		fmt.Fprint(w, `{"weak":true,"chunks":[{"content":"Tea","metadata":{"document_path":"team/a.md"}}],
+			"id":"1","status":"processed","text":"No.","citations":[{"number":1,"document_path":"team/a.md","url":"/a"}]}`)
+	}
+	for command, want := range map[string]string{"search": "1. team/a.md\n   Tea\n\n", "ask": "No.\n\n[1] team/a.md\n   /a\n"} {
+		runAgainst(t.Context(), service, command, "coffee", "--path", "team", "--document", "d1", "--document", "d2").
+			want(t, exitDone, want, "nothing matches well")
+	}
 }
 
 func TestSearchTellsAWrongValueFromAWrongServer(t *testing.T) {

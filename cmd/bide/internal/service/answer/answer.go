@@ -7,13 +7,14 @@ import (
 	"net/url"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
 )
 
 // A Question is what a user asks.
 type Question struct {
-	Text         string `json:"question"`
-	CollectionID string `json:"collection_id,omitempty"` // empty for all
-	History      []Turn `json:"history,omitempty"`       // oldest first
+	Text string `json:"question"`
+	search.Filter
+	History []Turn `json:"history,omitempty"` // oldest first
 }
 
 // A Turn is one earlier message of a conversation.
@@ -33,7 +34,12 @@ type Answer struct {
 	ID       string          `json:"id"`
 	Status   document.Status `json:"status"`
 	Question string          `json:"question"`
-	Text     string          `json:"text"` // refers to citations as [1], [2]
+	Text     string          `json:"text"`               // refers to citations as [1], [2]
+	Thinking bool            `json:"thinking,omitempty"` // the model is reasoning, which is not shown
+
+	// Weak and Warning are those of the search for the citations.
+	Weak    bool   `json:"weak"`
+	Warning string `json:"warning,omitempty"`
 
 	// Generated is false when no model wrote the text; the citations are then simply the best passages.
 	Generated bool       `json:"generated"`
@@ -47,10 +53,12 @@ type Answer struct {
 const (
 	codeModel       = "model"
 	codeInterrupted = "interrupted"
+	codeCanceled    = "canceled"
 )
 
 func (a *Answer) fail(code, message string) {
 	a.Status, a.ErrorCode, a.ErrorMessage = document.Failed, code, message
+	a.Thinking = false
 }
 
 func (a *Answer) interrupt() {
@@ -62,7 +70,9 @@ type Citation struct {
 	Number     int    `json:"number"`
 	DocumentID string `json:"document_id"`
 	Filename   string `json:"document_filename"`
+	Path       string `json:"document_path,omitempty"`
 	Page       int    `json:"page,omitempty"`
+	Index      int    `json:"chunk_index"`
 	Content    string `json:"content"`
 	URL        string `json:"url"` // opens the file at the page
 }
@@ -79,7 +89,9 @@ func cite(passages []document.Passage, base string) []Citation {
 			Number:     i + 1,
 			DocumentID: p.DocumentID,
 			Filename:   p.Metadata.Filename,
+			Path:       p.Metadata.Path,
 			Page:       p.Metadata.Page,
+			Index:      p.Index,
 			Content:    p.Content,
 			URL:        link,
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/bide/bide/bidehttp"
@@ -14,14 +13,15 @@ import (
 )
 
 const (
-	// maxSilence is long because a local server first loads its model and then reads the prompt.
-	maxSilence  = 3 * time.Minute
+	// maxWarmUp is long because a local server first loads its model and then reads the prompt.
+	maxWarmUp   = 3 * time.Minute
+	maxSilence  = time.Minute // once the text has begun
 	maxDuration = 15 * time.Minute
 	maxText     = 32 << 10 // bytes; small models can repeat themselves without end
 )
 
 var (
-	errSilent  = fmt.Errorf("it sent nothing for %v", maxSilence)
+	errSilent  = errors.New("it sent nothing")
 	errTooSlow = fmt.Errorf("it had not finished after %v", maxDuration)
 	errTooLong = fmt.Errorf("it wrote more than %d KiB", maxText>>10)
 	errNoText  = errors.New("its reply held no text")
@@ -38,30 +38,31 @@ func NewModel(baseURL, name, apiKey string) *Model {
 	return &Model{name, openai.NewClient(baseURL, apiKey, http.DefaultClient)}
 }
 
-// write passes each piece of the model's reply to add.
-func (m *Model) write(ctx context.Context, q Question, citations []Citation, add func(string)) error {
+// write adds the model's reply to d.
+func (m *Model) write(ctx context.Context, messages []openai.Message, d *draft) error {
 	ctx, stop := context.WithTimeoutCause(ctx, maxDuration, errTooSlow)
 	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	silence := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
+	silence := time.AfterFunc(maxWarmUp, func() { cancel(errSilent) })
 	defer silence.Stop()
+	defer d.end()
 
-	written := 0
-	for piece, err := range m.api.Chat(ctx, m.name, prompt(q, citations)) {
-		if err != nil {
-			return cmp.Or(context.Cause(ctx), explain(err))
+	patience := maxWarmUp
+	for piece, err := range m.api.Chat(ctx, m.name, messages) {
+		if cause := context.Cause(ctx); err != nil && errors.Is(cause, errSilent) {
+			return fmt.Errorf("%w for %v", errSilent, patience)
+		} else if err != nil {
+			return cmp.Or(cause, explain(err))
 		}
-		silence.Reset(maxSilence)
-		if written == 0 {
-			piece = strings.TrimLeft(piece, " \n")
-		}
-		if written += len(piece); written > maxText {
+		if written := d.add(piece); written > maxText {
 			return errTooLong
+		} else if written > 0 {
+			patience = maxSilence
 		}
-		add(piece)
+		silence.Reset(patience)
 	}
-	if written == 0 {
+	if d.end() == 0 {
 		return errNoText
 	}
 	return nil

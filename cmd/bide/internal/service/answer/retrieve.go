@@ -1,11 +1,13 @@
 package answer
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
 )
 
 const (
@@ -13,30 +15,35 @@ const (
 	contextPerTurn = 200 // characters
 )
 
-// A SearchFunc returns the n best passages for a query, best first.
-type SearchFunc func(ctx context.Context, query, collectionID string, n int) ([]document.Passage, error)
+// A SearchFunc runs one query.
+type SearchFunc func(context.Context, search.Query) (search.Result, error)
 
-// Retrieve finds n passages to answer q from. A follow-up ("and what does it cost?") means little
-// alone, while a change of subject is only blurred by what came before. There is no telling which
-// one q is, so both searches are made and take turns.
-func (search SearchFunc) Retrieve(ctx context.Context, q Question, n int) ([]document.Passage, error) {
-	alone, err := search(ctx, q.Text, q.CollectionID, n)
-	if err != nil || len(q.History) == 0 {
+// Retrieve finds passages for a query that comes after the given turns. A follow-up ("and what does it cost?") means
+// little alone, while a change of subject is only blurred by what came before. It is hard to tell which one q is, so
+// both searches are made and take turns.
+func (find SearchFunc) Retrieve(ctx context.Context, q search.Query, history []Turn) (search.Result, error) {
+	alone, err := find(ctx, q)
+	if err != nil || len(history) == 0 {
 		return alone, err
 	}
-	inContext, err := search(ctx, withContext(q), q.CollectionID, n)
+	q.Context = contextOf(history)
+	inContext, err := find(ctx, q)
 	if err != nil {
-		return nil, err
+		return search.Result{}, err
 	}
-	merged := alternate(inContext, alone)
-	return merged[:min(len(merged), n)], nil
+	merged := alternate(inContext.Passages, alone.Passages)
+	return search.Result{
+		Passages: merged[:min(len(merged), q.TopK)],
+		// Earlier turns match whatever they matched before, so they vouch only for a question that leans on them.
+		Weak:    alone.Weak && (inContext.Weak || search.StandsAlone(q.Text)),
+		Warning: cmp.Or(alone.Warning, inContext.Warning),
+	}, nil
 }
 
-// withContext follows the question with the latest turns, newest first, so that what an embedding
-// model cuts off is the oldest.
-func withContext(q Question) string {
-	parts := []string{shorten(q.Text, contextPerTurn)}
-	for _, turn := range slices.Backward(latest(q.History, contextTurns)) {
+// contextOf gives the latest turns newest first, so that what an embedding model cuts off is the oldest.
+func contextOf(history []Turn) string {
+	var parts []string
+	for _, turn := range slices.Backward(latest(history, contextTurns)) {
 		parts = append(parts, shorten(turn.Content, contextPerTurn))
 	}
 	return strings.Join(parts, "\n")

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
 )
 
 const (
@@ -30,15 +30,18 @@ const (
 // A Store keeps encoded answers where every replica can read them.
 type Store interface {
 	SaveAnswer(ctx context.Context, id string, body []byte) error
+	// ReplaceAnswer reports false, and changes nothing, unless old is what is stored.
+	ReplaceAnswer(ctx context.Context, id string, old, body []byte) (bool, error)
+	DeleteAnswer(ctx context.Context, id string) error
 	Answer(ctx context.Context, id string) (body []byte, savedAt time.Time, err error)
 }
 
 // A Service starts answers and reads them back.
 type Service struct {
-	store  Store
-	search SearchFunc
-	model  *Model
-	log    *slog.Logger
+	store Store
+	find  SearchFunc
+	model *Model
+	log   *slog.Logger
 
 	life    context.Context // ends at Close
 	stop    context.CancelFunc
@@ -46,8 +49,8 @@ type Service struct {
 }
 
 // NewService returns a Service. With a nil model, an answer is just its passages.
-func NewService(store Store, search SearchFunc, model *Model, log *slog.Logger) *Service {
-	s := &Service{store: store, search: search, model: model, log: log, writers: make(chan struct{}, maxWriting)}
+func NewService(store Store, find SearchFunc, model *Model, log *slog.Logger) *Service {
+	s := &Service{store: store, find: find, model: model, log: log, writers: make(chan struct{}, maxWriting)}
 	s.life, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -69,7 +72,8 @@ var errBusy = &document.Refusal{
 // Start finds the passages for q, saves an answer that cites them, and has the model write its text
 // in the background. The citations' links start with baseURL.
 func (s *Service) Start(ctx context.Context, q Question, baseURL string) (Answer, error) {
-	passages, err := s.search.Retrieve(ctx, q, maxPassages)
+	query := search.Query{Text: q.Text, Filter: q.Filter, TopK: maxPassages, Alpha: search.DefaultAlpha}
+	found, err := s.find.Retrieve(ctx, query, q.History)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -77,13 +81,16 @@ func (s *Service) Start(ctx context.Context, q Question, baseURL string) (Answer
 		ID:        strings.ToLower(rand.Text()),
 		Status:    document.Processed,
 		Question:  q.Text,
-		Citations: cite(passages, baseURL),
+		Weak:      found.Weak,
+		Warning:   found.Warning,
+		Citations: cite(found.Passages, baseURL),
 	}
-	if len(passages) == 0 {
+	if len(a.Citations) == 0 {
 		a.Text = "No passage matches this question. Upload a document about it, or try other words."
 	}
-	if len(passages) == 0 || s.model == nil {
-		return a, s.save(ctx, a)
+	if len(a.Citations) == 0 || s.model == nil {
+		_, err := s.create(ctx, a)
+		return a, err
 	}
 
 	select {
@@ -92,104 +99,68 @@ func (s *Service) Start(ctx context.Context, q Question, baseURL string) (Answer
 		return Answer{}, errBusy
 	}
 	a.Status, a.Generated = document.Processing, true
-	if err := s.save(ctx, a); err != nil {
+	saved, err := s.create(ctx, a)
+	if err != nil {
 		<-s.writers
 		return Answer{}, err
 	}
 	go func() {
 		defer func() { <-s.writers }()
-		s.write(q, a)
+		(&writer{s, a, saved}).write(q)
 	}()
 	return a, nil
 }
 
-// Get returns an answer as far as it has been written.
-func (s *Service) Get(ctx context.Context, id string) (Answer, error) {
-	body, savedAt, err := s.store.Answer(ctx, id)
-	if err != nil {
-		return Answer{}, err
-	}
-	var a Answer
-	if err := json.Unmarshal(body, &a); err != nil {
-		return Answer{}, fmt.Errorf("answer %s: %w", id, err)
-	}
-	if !a.Status.Ended() && time.Since(savedAt) > Abandoned {
-		a.interrupt()
-	}
-	return a, nil
-}
-
-// write runs the model to its end. Saving goes on beside it, so a slow store never stalls the stream.
-func (s *Service) write(q Question, a Answer) {
-	var text draft
-	ended := make(chan error)
-	go func() { ended <- s.model.write(s.life, q, a.Citations, text.add) }()
-
-	ticker := time.NewTicker(saveEvery)
-	defer ticker.Stop()
-	for savedAt := time.Now(); ; {
-		select {
-		case <-ticker.C:
-			if latest := text.String(); latest != a.Text || time.Since(savedAt) >= heartbeat {
-				a.Text, savedAt = latest, time.Now()
-				_ = s.save(s.life, a) // the next save makes up for a lost one
-			}
-		case err := <-ended:
-			a.Text = text.String()
-			s.finish(a, err)
-			return
-		}
-	}
-}
-
-func (s *Service) finish(a Answer, err error) {
-	switch {
-	case err == nil:
-		a.Status = document.Processed
-	case s.life.Err() != nil:
-		a.interrupt()
-	default:
-		s.log.Warn("the chat model failed", "answer", a.ID, "error", err)
-		a.fail(codeModel, fmt.Sprintf(
-			"The chat model failed: %v. Check that it is running, and the server's --chat-url and --chat-model.",
-			err))
-	}
-	// Readers give an unsaved answer up as abandoned, so there is no use in trying for longer.
-	for giveUp := time.Now().Add(Abandoned); ; time.Sleep(time.Second) {
-		if err = s.save(context.Background(), a); err == nil {
-			return
-		}
-		if s.life.Err() != nil || time.Now().After(giveUp) {
-			s.log.Error("cannot save an answer", "answer", a.ID, "error", err)
-			return
-		}
-	}
-}
-
-func (s *Service) save(ctx context.Context, a Answer) error {
-	body, err := json.Marshal(a)
-	if err != nil {
-		return err
+func (s *Service) create(ctx context.Context, a Answer) (body []byte, err error) {
+	if body, err = json.Marshal(a); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
 	defer cancel()
-	return s.store.SaveAnswer(ctx, a.ID, body)
+	return body, s.store.SaveAnswer(ctx, a.ID, body)
 }
 
-// A draft is text that one goroutine adds to while another reads it.
-type draft struct {
-	mu   sync.Mutex
-	text strings.Builder
+// Get returns an answer as far as it has been written.
+func (s *Service) Get(ctx context.Context, id string) (Answer, error) {
+	a, _, savedAt, err := s.load(ctx, id)
+	if err == nil && !a.Status.Ended() && time.Since(savedAt) > Abandoned {
+		a.interrupt()
+	}
+	return a, err
 }
 
-func (d *draft) add(piece string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.text.WriteString(piece)
+func (s *Service) load(ctx context.Context, id string) (a Answer, body []byte, savedAt time.Time, err error) {
+	if body, savedAt, err = s.store.Answer(ctx, id); err != nil {
+		return a, nil, savedAt, err
+	}
+	if err := json.Unmarshal(body, &a); err != nil {
+		return a, nil, savedAt, fmt.Errorf("answer %s: %w", id, err)
+	}
+	return a, body, savedAt, nil
 }
 
-func (d *draft) String() string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.text.String()
+// Cancel ends an answer as it stands. Its writer, on whichever replica, hangs up on the model at its next save.
+func (s *Service) Cancel(ctx context.Context, id string) (Answer, error) {
+	for {
+		a, old, _, err := s.load(ctx, id)
+		if err != nil || a.Status.Ended() {
+			return a, err
+		}
+		a.fail(codeCanceled, "The answer was stopped.")
+		body, err := json.Marshal(a)
+		if err != nil {
+			return Answer{}, err
+		}
+		if replaced, err := s.store.ReplaceAnswer(ctx, id, old, body); replaced || err != nil {
+			return a, err
+		}
+	}
+}
+
+// Delete erases an answer, and stops it as [Service.Cancel] does.
+func (s *Service) Delete(ctx context.Context, id string) error {
+	if _, _, err := s.store.Answer(ctx, id); err != nil {
+		return err
+	}
+	return s.store.DeleteAnswer(ctx, id)
 }

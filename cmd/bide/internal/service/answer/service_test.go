@@ -1,6 +1,7 @@
 package answer
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -17,13 +18,15 @@ import (
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/openai"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
 )
 
 type memoryStore struct {
-	mu      sync.Mutex
-	bodies  map[string][]byte
-	savedAt map[string]time.Time
-	down    bool
+	mu         sync.Mutex
+	bodies     map[string][]byte
+	savedAt    map[string]time.Time
+	down       bool
+	losesReply bool // once
 }
 
 func (m *memoryStore) SaveAnswer(_ context.Context, id string, body []byte) error {
@@ -36,9 +39,36 @@ func (m *memoryStore) SaveAnswer(_ context.Context, id string, body []byte) erro
 	return nil
 }
 
+func (m *memoryStore) ReplaceAnswer(_ context.Context, id string, old, body []byte) (bool, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.down {
+		return false, errors.New("the store is down")
+	}
+	if !bytes.Equal(m.bodies[id], old) {
+		return false, nil
+	}
+	m.bodies[id], m.savedAt[id] = body, time.Now()
+	if m.losesReply {
+		m.losesReply = false
+		return false, errors.New("the connection broke after the commit")
+	}
+	return true, nil
+}
+
+func (m *memoryStore) DeleteAnswer(_ context.Context, id string) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.bodies, id)
+	return nil
+}
+
 func (m *memoryStore) Answer(_ context.Context, id string) ([]byte, time.Time, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.bodies[id] == nil {
+		return nil, time.Time{}, document.Refuse(document.NotFound, "gone")
+	}
 	return m.bodies[id], m.savedAt[id], nil
 }
 
@@ -49,17 +79,21 @@ func (m *memoryStore) setDown(down bool) {
 }
 
 // searchWords finds one passage for each word of the query that is a topic.
-func searchWords(_ context.Context, query, _ string, _ int) ([]document.Passage, error) {
+func searchWords(_ context.Context, q search.Query) (search.Result, error) {
 	var passages []document.Passage
 	for page, topic := range []string{"lighthouse", "ferry"} {
-		if strings.Contains(query, topic) {
+		if strings.Contains(q.Text+q.Context, topic) {
 			passages = append(passages, document.Passage{
 				ID: topic, DocumentID: "d1", Content: "About the " + topic + ".",
 				Metadata: document.PassageMetadata{Filename: "coast.pdf", Page: page + 1},
 			})
 		}
 	}
-	return passages, nil
+	result := search.Result{Passages: passages, Weak: len(passages) == 0}
+	if strings.Contains(q.Text, "outage") {
+		result.Weak, result.Warning = true, "keywords only"
+	}
+	return result, nil
 }
 
 // An endpoint is a chat server in memory, so that it can run on a fake clock.
@@ -150,7 +184,7 @@ func TestTextGrowsAsTheModelWrites(t *testing.T) {
 		s, _ := newService(saying("\n It is", " red [1]."))
 		defer s.Close()
 		a := start(t, s, "What colour is the lighthouse?")
-		want := []Citation{{1, "d1", "coast.pdf", 1, "About the lighthouse.", "http://docs.test/documents/d1/file#page=1"}}
+		want := []Citation{{1, "d1", "coast.pdf", "", 1, 0, "About the lighthouse.", "http://docs.test/documents/d1/file#page=1"}}
 		if a.Status != document.Processing || !a.Generated || !slices.Equal(a.Citations, want) {
 			t.Errorf("at first: %+v", a)
 		}
@@ -196,6 +230,108 @@ func TestFollowUps(t *testing.T) {
 	}
 }
 
+func TestOnlyAFollowUpIsVouchedForByEarlierTurns(t *testing.T) {
+	s, _ := newService(nil)
+	for question, want := range map[string]bool{
+		"How tall is it?":                      false,
+		"Who paid for painting it red again?":  false,
+		"When does the night ferry run?":       false,
+		"How do I install the printer driver?": true,
+	} {
+		if a := start(t, s, question, Turn{User, "Where is the lighthouse?"}); a.Weak != want {
+			t.Errorf("%q: weak is %t", question, a.Weak)
+		}
+	}
+}
+
+func TestAWeakSearchReachesTheAnswerAndTheModel(t *testing.T) {
+	for question, weak := range map[string]bool{"ferry": false, "ferry outage": true} {
+		synctest.Test(t, func(t *testing.T) {
+			e := saying("No.")
+			s, _ := newService(e)
+			defer s.Close()
+			a := after(t, s, start(t, s, question).ID, time.Minute)
+			if a.Weak != weak || (a.Warning != "") != weak || strings.Contains(e.body, "no good match") != weak {
+				t.Errorf("%q: got %+v from the prompt %s", question, a, e.body)
+			}
+		})
+	}
+}
+
+func TestReasoningIsLeftOutHoweverItIsCut(t *testing.T) {
+	for reply, want := range map[string]string{
+		"<think>a < b, `so</think>\n\nRed.":        "Red.",
+		"<thinking>x</thinking>A<think>y</think>B": "AB",
+		"The prompt opened it.</think> Red.":       "Red.",
+		"Write `<think>` or\n```\n</think>\n```":   "Write `<think>` or\n```\n</think>\n```",
+		"<b>é</b> <<thin":                          "<b>é</b> <<thin",
+	} {
+		for size := 1; size <= len(reply); size++ {
+			var d draft
+			for piece := range slices.Chunk([]byte(reply), size) {
+				d.add(openai.Piece{Text: string(piece)})
+			}
+			d.end()
+			if got, _ := d.read(); got != want {
+				t.Errorf("%q in pieces of %d: got %q", reply, size, got)
+			}
+		}
+	}
+}
+
+func TestAnAnswerSaysWhileItThinks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, _ := newService(saying("<think>Hmm.", "</think>Red."))
+		defer s.Close()
+		a := after(t, s, start(t, s, "ferry").ID, time.Second/2)
+		if !a.Thinking || a.Text != "" {
+			t.Errorf("midway: %+v", a)
+		}
+		if a = after(t, s, a.ID, 2*time.Second); a.Thinking || a.Text != "Red." {
+			t.Errorf("at the end: %+v", a)
+		}
+	})
+}
+
+func TestAnotherReplicaCanStopAnAnswer(t *testing.T) {
+	for _, erase := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			hungUp := make(chan struct{}, 1)
+			s, store := newService(&endpoint{reply: func(ctx context.Context, w io.Writer) {
+				_ = say(w, "At")
+				<-ctx.Done()
+				hungUp <- struct{}{}
+			}})
+			defer s.Close()
+			other := NewService(store, searchWords, nil, s.log)
+			id := after(t, s, start(t, s, "ferry").ID, time.Second).ID
+			_, err := other.Cancel(t.Context(), id)
+			if erase {
+				err = errors.Join(err, other.Delete(t.Context(), id))
+			}
+			time.Sleep(heartbeat + time.Second)
+			if err != nil || len(hungUp) == 0 || len(s.writers) > 0 {
+				t.Fatalf("got %v, with %d writers left", err, len(s.writers))
+			}
+			a, err := s.Get(t.Context(), id)
+			if erase != document.Refused(err, document.NotFound) || !erase && (a.ErrorCode != codeCanceled || a.Text != "At") {
+				t.Errorf("erase %t: got %+v, %v", erase, a, err)
+			}
+		})
+	}
+}
+
+func TestASaveThatOnlySeemedToFailIsNoCancel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, store := newService(saying("At", " noon."))
+		defer s.Close()
+		store.losesReply = true
+		if a := after(t, s, start(t, s, "ferry").ID, 3*time.Second); a.Status != document.Processed || a.Text != "At noon." {
+			t.Errorf("got %+v", a)
+		}
+	})
+}
+
 func TestWhatTheModelIsSent(t *testing.T) {
 	for _, name := range []string{"OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"} {
 		t.Setenv(name, "private")
@@ -232,9 +368,11 @@ func TestAFailingModelFailsTheAnswer(t *testing.T) {
 		want     string
 	}{
 		"silent":        {silent(), "sent nothing for 3m"},
+		"hangs midway":  {&endpoint{reply: func(ctx context.Context, w io.Writer) { _ = say(w, "It"); <-ctx.Done() }}, "nothing for 1m"},
+		"only thinks":   {saying("<think>Hmm"), "no text"},
 		"empty":         {saying(), "no text"},
 		"endless":       {endless(strings.Repeat("la ", 1000), 0), "more than 32 KiB"},
-		"trickling":     {endless("a", time.Minute), "not finished after 15m"},
+		"trickling":     {endless("a", maxSilence/2), "not finished after 15m"},
 		"unknown model": {refusing(404, `{"error":{"message":"model 'small' not found"}}`), "model 'small' not found"},
 		"wrong key":     {refusing(401, `{"error":{"message":"bad key"}}`), "401 Unauthorized: bad key."},
 		"a proxy's 502": {refusing(502, "<html>"), "502 Bad Gateway"},

@@ -1,14 +1,11 @@
 package api
 
 import (
-	"context"
 	"net/http"
 	"strings"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/answer"
-	"github.com/bide/bide/cmd/bide/internal/service/document"
-	"github.com/bide/bide/cmd/bide/internal/service/search"
 )
 
 func (s *Server) ask(w http.ResponseWriter, r *http.Request) error {
@@ -38,10 +35,20 @@ func (s *Server) ask(w http.ResponseWriter, r *http.Request) error {
 
 func answerEnded(a answer.Answer) bool { return a.Status.Ended() }
 
-func (s *Server) findPassages(ctx context.Context, text, collectionID string, n int) ([]document.Passage, error) {
-	result, err := s.engine.Search(ctx,
-		search.Query{Text: text, CollectionID: collectionID, TopK: n, Alpha: search.DefaultAlpha})
-	return result.Passages, err
+func (s *Server) cancelAnswer(w http.ResponseWriter, r *http.Request) error {
+	a, err := s.asker.Cancel(r.Context(), idOf(r))
+	if err != nil {
+		return err
+	}
+	return writeJSON(w, http.StatusOK, a)
+}
+
+func (s *Server) deleteAnswer(w http.ResponseWriter, r *http.Request) error {
+	if err := s.asker.Delete(r.Context(), idOf(r)); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
 // recheckAnswers makes held polls look again now and then: a writer that dies announces nothing.

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -62,13 +64,21 @@ func limitStall(next http.Handler) http.Handler {
 	})
 }
 
-// readJSON ignores members that v lacks, since clients written for other backends send them.
+// readJSON refuses members that v lacks: a misspelt filter would otherwise widen a search in silence.
 func readJSON(w http.ResponseWriter, r *http.Request, v any) error {
 	body, err := io.ReadAll(newPatientBody(w, r, maxJSON))
 	if err != nil {
 		return err
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), v) // PowerShell saves JSON with a BOM
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))                   // PowerShell saves JSON with a BOM
+	if err = json.Unmarshal(body, new(json.RawMessage)); err == nil { // a Decoder would pass over what follows the value
+		strict := json.NewDecoder(bytes.NewReader(body))
+		strict.DisallowUnknownFields()
+		err = strict.Decode(v)
+	}
+	if name, unknown := strings.CutPrefix(fmt.Sprint(err), "json: unknown field "); unknown { // the error has no type
+		return invalidf("The field %.100s is unknown here. /openapi.json lists those that this route takes, and where.", name)
+	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return invalidf("%q cannot be a JSON %s. /openapi.json gives its type.", mismatch.Field, mismatch.Value)
 	}

@@ -22,6 +22,21 @@ func listEvaluations(w http.ResponseWriter, _ *http.Request) error {
 	return writeJSON(w, http.StatusOK, map[string]any{"runs": []any{}, "total": 0})
 }
 
+// brainDriveConfig are the settings of a search that the plugin always sends and bide has no use for. Its
+// min_similarity of 0.8 would empty most replies.
+type brainDriveConfig struct {
+	MaxHistoryTurns int  `json:"max_history_turns"`
+	UseHybrid       bool `json:"use_hybrid"`
+	ClassifyIntent  bool `json:"use_intent_classification"`
+	Transformation  struct {
+		Enabled bool     `json:"enabled"`
+		Methods []string `json:"methods"`
+	} `json:"query_transformation"`
+	Filters struct {
+		MinSimilarity float64 `json:"min_similarity"`
+	} `json:"filters"`
+}
+
 // brainDriveMembers are those of a search reply that the plugin reads and bide has no use for.
 type brainDriveMembers struct {
 	Intent   *struct{} `json:"intent"`

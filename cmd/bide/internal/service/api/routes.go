@@ -46,7 +46,10 @@ func (s *Server) routes() []route {
 		{"DELETE /documents/{id}", call(s.deleteDocument)},
 
 		{"POST /search/", call(s.search)},
+		{"GET /documents/{id}/passages", call(s.getPassages)},
 		{"POST /answers/", call(s.ask)},
+		{"POST /answers/{id}/cancel", call(s.cancelAnswer)},
+		{"DELETE /answers/{id}", call(s.deleteAnswer)},
 
 		{"GET /stats", call(s.getStats)},
 		{"GET /metrics", s.private(s.meter.Metrics())},

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/answer"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -46,6 +47,62 @@ func TestSearch(t *testing.T) {
 		s.call("POST /search/", body).is(http.StatusUnprocessableEntity, "invalid")
 	}
 	s.call("POST /search/", `{"query_text": "a", "collection_id": "none"}`).is(http.StatusNotFound, "not_found")
+}
+
+func TestAnUnknownFieldIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	s := newService(t, Config{}, idle)
+	for _, c := range []struct{ route, body, name string }{
+		{"search", `{"query_text": "a", "document_id": "d"}`, "document_id"},
+		{"search", `{"query_text": "a", "collection": "c"}`, "collection"},
+		{"search", `{"query_text": "a", "top_k": 3}`, "top_k"},
+		{"search", `{"query_text": "a", "config": {"filters": {"author": "x"}}}`, "author"},
+		{"answers", `{"question": "a", "chat_history": []}`, "chat_history"},
+	} {
+		s.call("POST /"+c.route, c.body).is(http.StatusUnprocessableEntity, "invalid").says(`\"` + c.name + `\"`)
+	}
+	s.call("POST /search/", `{"query_text": "a"} {}`).is(http.StatusBadRequest)
+	s.call("POST /search/", fmt.Sprintf(pluginSearch, "default")).is(http.StatusOK)
+}
+
+func TestACitationOpensInItsContext(t *testing.T) {
+	t.Parallel()
+	s := newLibrary(t, Config{})
+	filler := strings.Repeat("The sea is calm today. ", 200)
+	id := as[document.Document](s.process(file("log.txt", filler+"The ferry sank. "+filler))).ID
+	a := as[answer.Answer](s.call("POST /answers/", `{"question": "ferry", "document_ids": ["`+id+`"]}`))
+	if len(a.Citations) == 0 || a.Citations[0].DocumentID != id || a.Weak || !strings.Contains(a.Warning, "keywords only") {
+		t.Fatalf("got %+v", a)
+	}
+	cited, route := a.Citations[0], "GET /documents/"+id+"/passages"
+	got := as[[]document.Passage](s.call(fmt.Sprint(route, "?context=1&around=", cited.Index), "").is(http.StatusOK))
+	if len(got) != 3 || got[0].Index != cited.Index-1 || got[1].Content != cited.Content {
+		t.Errorf("around passage %d: %+v", cited.Index, got)
+	}
+	if got := as[[]document.Passage](s.call(route, "")); len(got) != 3 || got[0].Index != 0 {
+		t.Errorf("by default: %+v", got)
+	}
+	s.call(route+"?around=999", "").is(http.StatusNotFound, "not_found")
+	s.call(route+"?context=21", "").is(http.StatusUnprocessableEntity, "invalid")
+	s.call("GET /documents/none/passages", "").is(http.StatusNotFound, "not_found")
+}
+
+func TestAnAnswerCanBeStoppedAndErased(t *testing.T) {
+	t.Parallel()
+	chat := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for r.Context().Err() == nil {
+			fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"la"}}]}`+"\n\n")
+			w.(http.Flusher).Flush()
+			time.Sleep(20 * time.Millisecond)
+		}
+	}))
+	defer chat.Close() // which waits for the service to hang up
+	s := newLibrary(t, Config{Chat: answer.NewModel(chat.URL+"/v1", "small", "")})
+	at := s.call("POST /answers/", `{"question": "ferry"}`).is(http.StatusAccepted).header.Get("Location")
+	s.call("POST "+at+"/cancel", "").is(http.StatusOK).says(`"error_code":"canceled"`)
+	s.call("GET "+at, "").says(`"error_code":"canceled"`)
+	s.call("DELETE "+at, "").is(http.StatusNoContent)
+	s.call("GET "+at, "").is(http.StatusNotFound)
 }
 
 func TestAnswerGrowsByPolling(t *testing.T) {

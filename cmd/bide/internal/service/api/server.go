@@ -88,7 +88,7 @@ func (s *Server) Open(ctx context.Context, engine ingest.Config) (err error) {
 	}
 	s.log = cmp.Or(engine.Logger, slog.Default())
 	s.maxUpload = cmp.Or(engine.MaxUpload, ingest.DefaultMaxUpload)
-	s.asker = answer.NewService(s.engine, s.findPassages, s.config.Chat, s.log)
+	s.asker = answer.NewService(s.engine, s.engine.Search, s.config.Chat, s.log)
 	s.meter = stats.NewMeter(s.work, s.pacer.Load)
 
 	s.pacer.Observe = s.meter.Observe

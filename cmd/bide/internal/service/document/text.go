@@ -28,6 +28,7 @@ type Passage struct {
 // PassageMetadata says where a passage comes from and how well it matched.
 type PassageMetadata struct {
 	Filename string  `json:"document_filename"`
+	Path     string  `json:"document_path,omitempty"`
 	Type     string  `json:"document_type"`
 	Page     int     `json:"page,omitempty"`
 	Score    float64 `json:"score"` // comparable only within one search

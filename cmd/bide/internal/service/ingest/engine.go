@@ -19,6 +19,7 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
 	"github.com/bide/bide/cmd/bide/internal/service/queue"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 	"github.com/bide/bide/cmd/bide/internal/service/store/files"
 	"github.com/bide/bide/cmd/bide/internal/service/store/postgres"
@@ -79,6 +80,7 @@ type Engine struct {
 	queue  *queue.Queue
 
 	model       *modelSlot
+	searcher    *search.Searcher
 	estimator   *estimator
 	positions   *positions
 	pipeline    *pipeline
@@ -123,6 +125,7 @@ func (e *Engine) assemble(ctx context.Context) error {
 	if e.store, err = store.New(ctx, backend, func(c store.Change) { e.changed(c, stale) }); err != nil {
 		return err
 	}
+	e.searcher = search.New(e.store, e.log)
 	if e.files, err = files.Open(ctx, e.config.BlobURL, e.config.DataDir); err != nil {
 		e.store.Close()
 		return err

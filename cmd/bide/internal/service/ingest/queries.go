@@ -25,7 +25,12 @@ func (e *Engine) Search(ctx context.Context, q search.Query) (search.Result, err
 	if q.Alpha > 0 {
 		model = e.model.await(ctx, time.Second) // a model on disk loads sooner than that
 	}
-	return search.Searcher{Store: e.store, Model: model, Logger: e.log}.Search(ctx, q)
+	return e.searcher.Search(ctx, model, q)
+}
+
+// Around returns a document's passage number index, with up to n of its neighbours on each side.
+func (e *Engine) Around(ctx context.Context, id string, index, n int) ([]document.Passage, error) {
+	return e.searcher.Around(ctx, id, index, n)
 }
 
 // Figures describe the whole service, whichever replica gives them.
@@ -50,6 +55,16 @@ func (e *Engine) Figures(ctx context.Context) (f Figures, err error) {
 // SaveAnswer stores the latest state of an answer, as JSON, for a day.
 func (e *Engine) SaveAnswer(ctx context.Context, id string, body []byte) error {
 	return e.store.SaveAnswer(ctx, id, body)
+}
+
+// ReplaceAnswer stores body in place of old, and reports false if that is not what is stored.
+func (e *Engine) ReplaceAnswer(ctx context.Context, id string, old, body []byte) (bool, error) {
+	return e.store.ReplaceAnswer(ctx, id, old, body)
+}
+
+// DeleteAnswer succeeds if there is no such answer.
+func (e *Engine) DeleteAnswer(ctx context.Context, id string) error {
+	return e.store.DeleteAnswer(ctx, id)
 }
 
 // Answer returns what was last saved under id, and when.

@@ -39,17 +39,22 @@ type Message struct {
 	Content string `json:"content"`
 }
 
-// Chat yields the pieces of the model's reply to messages. A piece is empty when the model shows only that it is
-// alive, as it does while it reasons. The last value is an error unless the server said that the reply is whole.
-func (c *Client) Chat(ctx context.Context, model string, messages []Message) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
+// A Piece is the next part of a reply. It may be empty, and then shows only that the model is alive.
+type Piece struct {
+	Text      string
+	Reasoning bool // the model sent some, which is left out
+}
+
+// Chat yields the model's reply to messages. The last value is an error unless the server said that it is whole.
+func (c *Client) Chat(ctx context.Context, model string, messages []Message) iter.Seq2[Piece, error] {
+	return func(yield func(Piece, error) bool) {
 		res, err := c.startChat(ctx, map[string]any{"model": model, "messages": messages, "stream": true})
 		if err == nil {
 			defer res.Body.Close()
-			err = c.readChat(res.Body, func(piece string) bool { return yield(piece, nil) })
+			err = c.readChat(res.Body, func(piece Piece) bool { return yield(piece, nil) })
 		}
 		if err != nil {
-			yield("", err)
+			yield(Piece{}, err)
 		}
 	}
 }
@@ -73,7 +78,7 @@ func (c *Client) startChat(ctx context.Context, request any) (*http.Response, er
 }
 
 // readChat passes on each piece until the reply ends or more returns false.
-func (c *Client) readChat(stream io.Reader, more func(piece string) bool) error {
+func (c *Client) readChat(stream io.Reader, more func(Piece) bool) error {
 	ending := errNotChat
 	for data := range events(stream) {
 		if string(data) == "[DONE]" {
@@ -82,7 +87,10 @@ func (c *Client) readChat(stream io.Reader, more func(piece string) bool) error 
 		var event struct {
 			Error   any
 			Choices []struct {
-				Delta        struct{ Content string }
+				Delta struct {
+					Content, Reasoning string
+					ReasoningContent   string `json:"reasoning_content"`
+				}
 				FinishReason string `json:"finish_reason"`
 			}
 		}
@@ -97,7 +105,7 @@ func (c *Client) readChat(stream io.Reader, more func(piece string) bool) error 
 			continue
 		}
 		choice := event.Choices[0]
-		if !more(choice.Delta.Content) {
+		if !more(Piece{choice.Delta.Content, choice.Delta.Reasoning+choice.Delta.ReasoningContent != ""}) {
 			return nil
 		}
 		switch choice.FinishReason {

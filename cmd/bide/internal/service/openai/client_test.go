@@ -15,7 +15,7 @@ import (
 
 func chat(t *testing.T, c *Client) (text string, err error) {
 	for piece, err := range c.Chat(t.Context(), "small", nil) {
-		if text += piece; err != nil {
+		if text += piece.Text; err != nil {
 			return text, err
 		}
 	}

@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -10,50 +11,126 @@ import (
 )
 
 const (
-	// effort is the most index entries that one query scores, which bounds its time in any store.
-	effort   = 12_000
-	maxTerms = 64
+	// effort is the most index entries that a query's terms may have together, which bounds its time in any store.
+	effort = 12_000
+	// loneEffort is for a query whose rarest term has more. Past it, the oldest passages go unscored.
+	loneEffort = 50_000
+	maxTerms   = 64
 	// maxPhrase is in words. Nothing longer fits in a chunk.
 	maxPhrase = 512
+
+	// coverageSample is how many of the best hits are asked which terms they have.
+	coverageSample = 3
+	// priorChunks are imagined beside the real ones, since a word is not common for being in one of two passages.
+	priorChunks = 20
 )
 
-// byWords returns the chunks that share words with the query, and those that contain all of it.
-func byWords(ctx context.Context, index store.Index, q Query) (ranked, phrase []store.Hit, err error) {
-	terms, err := affordable(ctx, index, q.CollectionID, terms(q.Text))
-	if err != nil || len(terms) == 0 {
-		return nil, nil, err
+// A wordMatch is what a query's words found.
+type wordMatch struct {
+	ranked   []store.Hit // by BM25
+	coverage float64     // the greatest share of the terms' weight that one of the best has
+	phrase   []int64     // chunks that have the whole query, as it was written
+	codes    []int64     // chunks that have one of its codes, once for each
+	named    []nameMatch
+
+	// codeMissing is set if the query is a code that is nowhere. Its neighbours are then different things.
+	codeMissing bool
+}
+
+func (s *Searcher) byWords(ctx context.Context, p plan) (m wordMatch, err error) {
+	index := s.store.Index()
+	w, err := weigh(ctx, index, p.scope, terms(p.withContext()))
+	if err != nil {
+		return m, err
 	}
-	if ranked, err = index.Rank(ctx, q.CollectionID, terms, effort, candidates); err != nil {
-		return nil, nil, err
+	if m.ranked, err = w.rank(ctx, index, p.scope, candidates); err != nil {
+		return m, err
 	}
-	if all := words(q.Text); len(all) <= maxPhrase {
-		phrase, err = index.Phrase(ctx, q.CollectionID, strings.Join(all, " "), candidates+1)
+	for _, hit := range m.ranked[:min(len(m.ranked), coverageSample)] {
+		found, err := index.TermsIn(ctx, hit.Chunk, w.terms)
+		if err != nil {
+			return m, err
+		}
+		m.coverage = max(m.coverage, w.share(found))
 	}
-	if len(phrase) > candidates { // it is everywhere, so it singles nothing out
-		phrase = nil
+	m.named = s.names.match(p.scope.Collection, p.text, w)
+
+	if c, ok := asCode(p.text); ok {
+		m.phrase, err = s.findCode(ctx, p.scope, c, maxCodeReads)
+		if m.codeMissing = len(m.phrase) == 0 && !c.spaced; err != nil || len(m.phrase) > 0 || !c.spaced {
+			return m, err
+		}
 	}
-	return ranked, phrase, err
+	for _, c := range codesIn(p.text) {
+		found, err := s.findCode(ctx, p.scope, c, maxCodeReads)
+		if err != nil {
+			return m, err
+		}
+		m.codes = append(m.codes, found...)
+	}
+	if all := words(p.withContext()); len(m.ranked) > 0 && len(all) <= maxPhrase {
+		m.phrase, err = index.Phrases(ctx, p.scope, []string{strings.Join(all, " ")}, candidates+1)
+	}
+	if len(m.phrase) > candidates { // it is everywhere, so it singles nothing out
+		m.phrase, m.coverage = nil, 1
+	}
+	return m, err
+}
+
+// weights say how much each term of a query tells, by how few chunks have it.
+type weights struct {
+	terms       []string
+	frequencies []int // up to effort
+	chunks      int   // likewise
+}
+
+func weigh(ctx context.Context, index store.Index, scope store.Scope, terms []string) (w weights, err error) {
+	w.terms = terms[:min(len(terms), maxTerms)]
+	w.chunks, w.frequencies, err = index.Frequencies(ctx, scope, w.terms, effort)
+	return w, err
+}
+
+// idf is the inverse document frequency of a term, which is greatest for one that no chunk has.
+func (w weights) idf(term int) float64 {
+	return math.Log(float64(w.chunks+priorChunks) / (float64(w.frequencies[term]) + 0.5))
+}
+
+// share is the part of the whole query's weight that some of its terms have.
+func (w weights) share(terms []int) float64 {
+	var some, all float64
+	for _, term := range terms {
+		some += w.idf(term)
+	}
+	for term := range w.terms {
+		all += w.idf(term)
+	}
+	return some / all
+}
+
+func (w weights) rank(ctx context.Context, index store.Index, scope store.Scope, limit int) ([]store.Hit, error) {
+	terms := w.affordable()
+	if len(terms) == 0 {
+		return nil, nil
+	}
+	return index.Rank(ctx, scope, terms, loneEffort, limit)
 }
 
 // affordable returns the rarest terms that can be scored within the effort, and at least one if any
 // occurs. Those left out are the ones to which BM25 would give the least weight.
-func affordable(ctx context.Context, index store.Index, collection string, terms []string) ([]string, error) {
-	terms = terms[:min(len(terms), maxTerms)]
-	frequency := make(map[string]int, len(terms))
-	for _, term := range terms {
-		n, err := index.Frequency(ctx, collection, term, effort)
-		if err != nil {
-			return nil, err
+func (w weights) affordable() (terms []string) {
+	var order []int
+	for i, n := range w.frequencies {
+		if n > 0 {
+			order = append(order, i)
 		}
-		frequency[term] = n
 	}
-	terms = slices.DeleteFunc(terms, func(term string) bool { return frequency[term] == 0 })
-	slices.SortStableFunc(terms, func(a, b string) int { return cmp.Compare(frequency[a], frequency[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(w.frequencies[a], w.frequencies[b]) })
 	total := 0
-	for i, term := range terms {
-		if total += frequency[term]; total > effort {
-			return terms[:i], nil
+	for _, i := range order {
+		if total += w.frequencies[i]; total > effort {
+			break
 		}
+		terms = append(terms, w.terms[i])
 	}
-	return terms, nil
+	return terms
 }

@@ -1,4 +1,5 @@
-// Package search finds passages by their words and by their meaning, and merges the two rankings.
+// Package search is hybrid search: it finds passages by their words and by their meaning, merges the two rankings,
+// and says when nothing matches well.
 package search
 
 import (
@@ -6,8 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
-	"unicode/utf8"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,134 +15,88 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
-// The defaults and limits of a [Query].
-const (
-	DefaultTopK  = 10
-	DefaultAlpha = 0.5
-	MaxTopK      = 100
-	MaxLength    = 10_000 // characters
-)
-
-const (
-	candidates   = MaxTopK // taken from each ranking, whatever TopK is, so that it does not change the order
-	embedTimeout = 10 * time.Second
-)
-
-// A Query asks for passages.
-type Query struct {
-	Text         string
-	CollectionID string  // "" for all
-	TopK         int     // how many
-	Alpha        float64 // the weight of meaning: 0 is keywords only, 1 is vectors only
-}
+// candidates are taken from each ranking, whatever TopK is, so that it does not change the order.
+const candidates = MaxTopK
 
 // A Result holds passages, best first.
 type Result struct {
 	Passages []document.Passage // never nil
-	Warning  string             // set if vectors were asked for, and only keywords could be used
-}
-
-// A Model embeds queries.
-type Model interface {
-	Model() string
-	EmbedQuery(ctx context.Context, text string) ([]float32, error)
+	Weak     bool               // none of them matches well
+	Warning  string             // what was asked for and could not be done
 }
 
 // A Searcher searches one store.
 type Searcher struct {
-	Store  *store.Store
-	Model  Model // nil if there is none
-	Logger *slog.Logger
+	store     *store.Store
+	log       *slog.Logger
+	names     names
+	baselines sync.Map // float64, by model
 }
 
-// Search runs a query.
-func (s Searcher) Search(ctx context.Context, q Query) (Result, error) {
+// New returns a Searcher of s.
+func New(s *store.Store, log *slog.Logger) *Searcher { return &Searcher{store: s, log: log} }
+
+// Search runs a query. With a nil model, it uses keywords only.
+func (s *Searcher) Search(ctx context.Context, model Model, q Query) (Result, error) {
 	if err := q.check(); err != nil {
 		return Result{}, err
 	}
-	if q.CollectionID != "" {
-		if err := s.Store.CheckCollection(ctx, q.CollectionID); err != nil {
-			return Result{}, err
-		}
+	narrowing, err := q.narrowing()
+	if err != nil {
+		return Result{}, err
 	}
-	var (
-		r       rankings
-		warning string
-	)
-	g, gctx := errgroup.WithContext(ctx)
-	if q.Alpha < 1 {
-		g.Go(func() (err error) {
-			r.keywords, r.phrase, err = byWords(gctx, s.Store.Index(), q)
-			return err
-		})
+	if err := s.names.catchUp(ctx, s.store); err != nil {
+		return Result{}, err
 	}
-	if q.Alpha > 0 {
-		g.Go(func() (err error) {
-			r.vectors, warning, err = s.byMeaning(gctx, q)
-			return err
-		})
+	scope, err := s.store.Scope(ctx, narrowing)
+	if err != nil {
+		return Result{}, err
 	}
-	if err := g.Wait(); err != nil {
-		return Result{}, s.Store.Explain(err)
+	p, err := s.plan(ctx, scope, q)
+	if err != nil {
+		return Result{}, s.store.Explain(err)
 	}
-	if warning != "" && q.Alpha == 1 {
+	words, meaning, err := s.match(ctx, model, p, q.Alpha)
+	if err != nil {
+		return Result{}, s.store.Explain(err)
+	}
+	if meaning.warning != "" {
 		q.Alpha = 0
-		result, err := s.Search(ctx, q)
-		result.Warning = warning
-		return result, err
 	}
-	passages, err := s.load(ctx, r.merge(q.Alpha), q.TopK)
-	return Result{Passages: passages, Warning: warning}, err
+	found := slices.Concat(chunksOf(words.ranked), chunksOf(meaning.ranked), words.phrase)
+	if words.named, err = s.locate(ctx, p.scope, words.named, found); err != nil {
+		return Result{}, err
+	}
+	passages, err := s.load(ctx, merge(words, meaning, q.Alpha).ranked(), q.TopK)
+	return Result{
+		Passages: passages,
+		Weak:     len(passages) == 0 || p.warning != "" || weak(words, meaning),
+		Warning:  strings.TrimSpace(p.warning + " " + meaning.warning),
+	}, err
 }
 
-func (q Query) check() error {
-	switch length := utf8.RuneCountInString(q.Text); {
-	case strings.TrimSpace(q.Text) == "":
-		return document.Refuse(document.Invalid, "The query is empty; give some words to search for.")
-	case length > MaxLength:
-		return document.Refuse(document.Invalid,
-			"The query has %d characters and the limit is %d; shorten it.", length, MaxLength)
-	case q.TopK < 1 || q.TopK > MaxTopK:
-		return document.Refuse(document.Invalid, "top_k must be from 1 to %d, not %d.", MaxTopK, q.TopK)
-	case !(q.Alpha >= 0 && q.Alpha <= 1):
-		return document.Refuse(document.Invalid,
-			"alpha must be from 0 (keywords only) to 1 (vectors only), not %v.", q.Alpha)
+// match searches in both ways at once, as far as alpha asks for them.
+func (s *Searcher) match(
+	ctx context.Context, model Model, p plan, alpha float64,
+) (words wordMatch, meaning meaningMatch, err error) {
+	g, both := errgroup.WithContext(ctx)
+	if alpha < 1 {
+		g.Go(func() (err error) { words, err = s.byWords(both, p); return err })
 	}
-	return nil
-}
-
-// byMeaning returns a warning in place of hits if the query cannot be embedded.
-func (s Searcher) byMeaning(ctx context.Context, q Query) (hits []store.Hit, warning string, err error) {
-	if s.Model == nil {
-		return nil, "Searched by keywords only: the server has no embedding model " +
-			"(it was started with --model none, or its log says why).", nil
+	if alpha > 0 {
+		g.Go(func() (err error) { meaning, err = s.byMeaning(both, model, p); return err })
 	}
-	embedding, cancel := context.WithTimeout(ctx, embedTimeout)
-	defer cancel()
-	values, err := s.Model.EmbedQuery(embedding, q.Text)
-	if ctx.Err() != nil {
-		return nil, "", ctx.Err()
-	} else if err != nil {
-		s.Logger.Warn("could not embed a query", "error", err)
-		return nil, "Searched by keywords only: the embedding endpoint failed. The server's log says why.", nil
+	if err = g.Wait(); err == nil && alpha == 1 && weak(words, meaning) {
+		words, err = s.byWords(ctx, p) // they may show that it is no weak match, or be all there is
 	}
-	query := store.Vector{Model: s.Model.Model(), Values: values}
-	if err := s.Store.PrepareVectors(ctx, query); err != nil {
-		return nil, "", err
-	}
-	hits, err = s.Store.Index().Nearest(ctx, q.CollectionID, query, candidates)
-	return hits, "", err
+	return words, meaning, err
 }
 
 // load returns the passages of the first n hits whose chunks have not been deleted meanwhile.
-func (s Searcher) load(ctx context.Context, hits []store.Hit, n int) ([]document.Passage, error) {
+func (s *Searcher) load(ctx context.Context, hits []store.Hit, n int) ([]document.Passage, error) {
 	passages := []document.Passage{}
 	for part := range slices.Chunk(hits, n) {
-		ids := make([]int64, len(part))
-		for i, h := range part {
-			ids[i] = h.Chunk
-		}
-		found, err := s.Store.Passages(ctx, ids)
+		found, err := s.store.Passages(ctx, chunksOf(part))
 		if err != nil {
 			return nil, err
 		}
@@ -157,4 +111,12 @@ func (s Searcher) load(ctx context.Context, hits []store.Hit, n int) ([]document
 		}
 	}
 	return passages, nil
+}
+
+func chunksOf(hits []store.Hit) []int64 {
+	chunks := make([]int64, len(hits))
+	for i, h := range hits {
+		chunks[i] = h.Chunk
+	}
+	return chunks
 }

@@ -46,8 +46,8 @@ var corpus = []string{
 func TestSearch(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		ctx := t.Context()
-		s := Searcher{Store: db.Open(t, nil), Model: catModel{}, Logger: slog.New(slog.DiscardHandler)}
-		_, err := s.Store.Add(ctx, "doc", "default", "sha", 1, func(tx *store.Tx) (err error) {
+		s := New(db.Open(t, nil), slog.New(slog.DiscardHandler))
+		_, err := s.store.Add(ctx, "doc", "default", "sha", 1, func(tx *store.Tx) (err error) {
 			for i, text := range corpus {
 				values, _ := catModel{}.EmbedQuery(ctx, strings.ReplaceAll(text, "outage", ""))
 				err = errors.Join(err, tx.AddChunk(i, document.Chunk{Content: text}, Words(text)),
@@ -55,7 +55,7 @@ func TestSearch(t *testing.T) {
 			}
 			return err
 		})
-		empty, err2 := s.Store.CreateCollection(ctx, document.Collection{Name: "empty"})
+		empty, err2 := s.store.CreateCollection(ctx, document.Collection{Name: "empty"})
 		if err := errors.Join(err, err2); err != nil {
 			t.Fatal(err)
 		}
@@ -95,10 +95,10 @@ func TestSearch(t *testing.T) {
 			{Query: Query{Text: "outage", Alpha: 1}, first: 9, warned: true},
 			{Query: Query{Text: "停区"}, first: none},
 			{Query: Query{Text: "?"}, first: none},
-			{Query: Query{Text: "cat", Alpha: 0.5, CollectionID: empty.ID}, first: none},
+			{Query: Query{Text: "cat", Alpha: 0.5, Filter: Filter{CollectionID: empty.ID}}, first: none},
 		} {
 			c.TopK = 1
-			result, err := s.Search(ctx, c.Query)
+			result, err := s.Search(ctx, catModel{}, c.Query)
 			first := none
 			if len(result.Passages) > 0 {
 				first = result.Passages[0].Index
@@ -113,36 +113,29 @@ func TestSearch(t *testing.T) {
 			{Text: " ", TopK: 1}, {Text: strings.Repeat("a", MaxLength+1), TopK: 1}, {Text: "a"},
 			{Text: "a", TopK: MaxTopK + 1}, {Text: "a", TopK: 1, Alpha: 1.1}, {Text: "a", TopK: 1, Alpha: math.NaN()},
 		} {
-			if _, err := s.Search(ctx, q); !document.Refused(err, document.Invalid) {
+			if _, err := s.Search(ctx, catModel{}, q); !document.Refused(err, document.Invalid) {
 				t.Errorf("%.40q, top %d, alpha %v: %v", q.Text, q.TopK, q.Alpha, err)
 			}
 		}
-		if _, err := s.Search(ctx, Query{Text: "a", TopK: 1, CollectionID: "x"}); !document.Refused(err, document.NotFound) {
+		if _, err := s.Search(ctx, catModel{}, Query{Text: "a", TopK: 1, Filter: Filter{CollectionID: "x"}}); !document.Refused(err, document.NotFound) {
 			t.Errorf("in an unknown collection: %v", err)
 		}
 	})
 }
 
-// frequencies is an index that can only count.
-type frequencies struct {
-	store.Index
-	of map[string]int
-}
-
-func (f frequencies) Frequency(_ context.Context, _, term string, limit int) (int, error) {
-	return min(f.of[term], limit), nil
-}
-
 func TestCommonTermsGiveWayInALargeStore(t *testing.T) {
-	index := frequencies{of: map[string]int{"rare": 3, "usual": effort / 2, "common": effort * 5}}
+	frequency := map[string]int{"rare": 3, "usual": effort / 2, "common": effort}
 	for query, want := range map[string]string{
 		"common usual absent rare": "rare usual",
 		"common absent":            "common",
 		"absent":                   "",
 	} {
-		got, err := affordable(t.Context(), index, "", strings.Fields(query))
-		if err != nil || !slices.Equal(got, strings.Fields(want)) {
-			t.Errorf("%q: got %q, %v; want %q", query, got, err, want)
+		w := weights{terms: strings.Fields(query)}
+		for _, term := range w.terms {
+			w.frequencies = append(w.frequencies, frequency[term])
+		}
+		if got := w.affordable(); !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%q: got %q, want %q", query, got, want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -132,3 +133,12 @@ var stopWords = func() map[string]bool {
 	}
 	return set
 }()
+
+// StandsAlone guesses whether a question names its own subject, and so needs no earlier turn.
+func StandsAlone(question string) bool {
+	const fewestTerms = 3 // "what does shipping cost?" has two
+	return len(terms(question)) >= fewestTerms && !backReference.MatchString(question)
+}
+
+var backReference = regexp.MustCompile(
+	`(?i)^\W*(and|but|what about|how about)\b|\b(it|its|this|that|these|those|they|them|their|he|him|his|she|her)\b`)

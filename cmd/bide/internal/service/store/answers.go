@@ -18,6 +18,26 @@ func (s *Store) SaveAnswer(ctx context.Context, id string, body []byte) error {
 	})
 }
 
+// ReplaceAnswer stores body in place of old, and reports false if that is not what is stored.
+func (s *Store) ReplaceAnswer(ctx context.Context, id string, old, body []byte) (replaced bool, err error) {
+	err = s.transact(ctx, func(tx *Tx) error {
+		tx.change.Answer = id
+		n, err := tx.count(`UPDATE answers SET body = $3, saved_at = $4 WHERE id = $1 AND body = $2`,
+			id, string(old), string(body), Now())
+		replaced = n > 0
+		return err
+	})
+	return replaced, err
+}
+
+// DeleteAnswer succeeds if there is no such answer.
+func (s *Store) DeleteAnswer(ctx context.Context, id string) error {
+	return s.transact(ctx, func(tx *Tx) error {
+		tx.change.Answer = id
+		return tx.exec(`DELETE FROM answers WHERE id = $1`, id)
+	})
+}
+
 // Answer returns what was last saved under id, and when.
 func (s *Store) Answer(ctx context.Context, id string) (body []byte, savedAt time.Time, err error) {
 	err = s.read(ctx).rows(`SELECT body, saved_at FROM answers WHERE id = $1`, id).scan(&body, asTime(&savedAt))

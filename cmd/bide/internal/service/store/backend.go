@@ -36,23 +36,24 @@ type Backend interface {
 }
 
 // An Index finds chunks by their words or their vectors. Deleting a chunk's row deletes its entries.
-// Words are plain tokens with spaces between them; the index adds English stemming. An empty
-// collection means all of them, and hits come best first.
+// Words are plain tokens with spaces between them; the index adds English stemming. Hits come best first.
 type Index interface {
 	AddWords(ctx context.Context, tx *sql.Tx, collection string, chunk int64, words string) error
-	// Frequency counts the chunks that have the term, up to limit.
-	Frequency(ctx context.Context, collection, term string, limit int) (int, error)
-	// Rank scores by BM25 the chunks that have any of the terms. It reads at most effort of them.
-	Rank(ctx context.Context, collection string, terms []string, effort, limit int) ([]Hit, error)
-	// Phrase finds chunks that have the words next to each other, in no particular order.
-	Phrase(ctx context.Context, collection, words string, limit int) ([]Hit, error)
+	// Frequencies counts the chunks in scope, and for each term those that have it, all up to limit.
+	Frequencies(ctx context.Context, scope Scope, terms []string, limit int) (chunks int, frequencies []int, err error)
+	// Rank scores by BM25 the chunks that have any of the terms. Of more than effort, it scores the newest.
+	Rank(ctx context.Context, scope Scope, terms []string, effort, limit int) ([]Hit, error)
+	// Phrases finds chunks that have the words of any of the phrases in a row. They come in no particular order.
+	Phrases(ctx context.Context, scope Scope, phrases []string, limit int) ([]int64, error)
+	// TermsIn returns the indexes of the terms that a chunk has.
+	TermsIn(ctx context.Context, chunk int64, terms []string) ([]int, error)
 
 	// IndexVectors is called outside any transaction before vectors of that size are added.
 	IndexVectors(ctx context.Context, size int) error
 	// AddVector replaces any vector that the chunk has.
 	AddVector(ctx context.Context, tx *sql.Tx, collection string, chunk int64, v Vector) error
 	// Nearest scores by cosine the chunks with vectors of the query's model and size.
-	Nearest(ctx context.Context, collection string, query Vector, limit int) ([]Hit, error)
+	Nearest(ctx context.Context, scope Scope, query Vector, limit int) ([]Hit, error)
 	// Forget is told of chunks whose deletion has been committed. Their ids are never used again.
 	Forget(chunks []int64)
 }

@@ -63,11 +63,11 @@ func (s *Store) Passages(ctx context.Context, chunks []int64) (map[int64]documen
 		document.Passage
 	}
 	rows, err := collect(s.read(ctx).rows(`SELECT c.id, d.id, d.collection_id, c.content, c.position,
-		d.filename, d.type, c.page FROM chunks c JOIN documents d ON d.id = c.document_id
+		d.filename, d.path, d.type, c.page FROM chunks c JOIN documents d ON d.id = c.document_id
 		WHERE c.id IN (`+InList(chunks)+`)`),
 		func(r *row) []any {
 			return []any{&r.chunk, &r.DocumentID, &r.CollectionID, &r.Content, &r.Index,
-				&r.Metadata.Filename, &r.Metadata.Type, &r.Metadata.Page}
+				&r.Metadata.Filename, &r.Metadata.Path, &r.Metadata.Type, &r.Metadata.Page}
 		})
 	passages := make(map[int64]document.Passage, len(rows))
 	for _, r := range rows {

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -44,27 +45,52 @@ func TestWords(t *testing.T) {
 		check(t, add(t, s, other, "b", addChunks("flutter wing")))
 		index := s.Index()
 
-		for name, c := range map[string]struct {
-			got  []store.Hit
-			want []int64
-		}{
-			"BM25":                {must(index.Rank(ctx, "default", []string{"wing", "rare"}, 99, 9)), []int64{4, 2, 1, 3}},
-			"limit":               {must(index.Rank(ctx, "", []string{"wing", "rare"}, 99, 1)), []int64{4}},
-			"collection":          {must(index.Rank(ctx, other, []string{"wing"}, 99, 9)), []int64{11}},
-			"phrase":              {must(index.Phrase(ctx, "", "wing flutter", 9)), []int64{1}},
-			"phrase elsewhere":    {must(index.Phrase(ctx, other, "wing flutter", 9)), nil},
-			"operators are words": {must(index.Phrase(ctx, "", "be or not", 9)), []int64{5}},
+		all := store.Scope{}
+		rank := func(scope store.Scope, effort, limit int, terms ...string) []int64 {
+			return chunksOf(must(index.Rank(ctx, scope, terms, effort, limit)))
+		}
+		phrases := func(scope store.Scope, phrases ...string) []int64 {
+			return slices.Sorted(slices.Values(must(index.Phrases(ctx, scope, phrases, 9))))
+		}
+
+		for name, c := range map[string]struct{ got, want []int64 }{
+			"BM25":                {rank(store.Scope{Collection: "default"}, 99, 9, "wing", "rare"), []int64{4, 2, 1, 3}},
+			"limit":               {rank(all, 99, 1, "wing", "rare"), []int64{4}},
+			"the newest":          {rank(all, 2, 9, "wing"), []int64{11, 3}},
+			"collection":          {rank(store.Scope{Collection: other}, 99, 9, "wing"), []int64{11}},
+			"only":                {rank(all.Within([]int64{11, 3, 4}), 99, 9, "wing"), []int64{11, 3}},
+			"hidden":              {rank(all.Without([]int64{11, 2}), 99, 9, "wing"), []int64{1, 3}},
+			"only and hidden":     {rank(all.Within([]int64{1, 3}).Without([]int64{1}), 99, 9, "wing"), []int64{3}},
+			"none":                {rank(all.Within(nil), 99, 9, "wing"), nil},
+			"phrase":              {phrases(all, "wing flutter"), []int64{1}},
+			"either phrase":       {phrases(all, "wing flutter", "rare words"), []int64{1, 4}},
+			"phrase elsewhere":    {phrases(store.Scope{Collection: other}, "wing flutter"), nil},
+			"operators are words": {phrases(all, "be or not"), []int64{5}},
 		} {
-			if got := chunksOf(c.got); !slices.Equal(got, c.want) {
-				t.Errorf("%s: got %v, want %v", name, got, c.want)
+			if !slices.Equal(c.got, c.want) {
+				t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 			}
 		}
-		all, some := must(index.Frequency(ctx, "", "wings", 9)), must(index.Frequency(ctx, "", "wing", 2))
-		if all != 4 || some != 2 {
-			t.Errorf("frequencies of %d and %d, want 4 and 2", all, some)
+		for _, c := range []struct {
+			scope store.Scope
+			limit int
+			want  string
+		}{
+			{all, 99, "11 [4 0]"},
+			{all, 2, "2 [2 0]"},
+			{store.Scope{Collection: other}, 99, "1 [1 0]"},
+			{all.Without([]int64{1}), 99, "10 [3 0]"},
+		} {
+			chunks, frequencies, err := index.Frequencies(ctx, c.scope, []string{"wings", "absent"}, c.limit)
+			if got := fmt.Sprint(chunks, frequencies); got != c.want || err != nil {
+				t.Errorf("counting in %v up to %d: got %s, %v; want %s", c.scope, c.limit, got, err, c.want)
+			}
+		}
+		if got := must(index.TermsIn(ctx, 1, []string{"rare", "wings", "flutter"})); !slices.Equal(got, []int{1, 2}) {
+			t.Errorf("the first chunk has the terms %v", got)
 		}
 		check(t, s.Delete(ctx, "a"))
-		if left := chunksOf(must(index.Rank(ctx, "", []string{"wing"}, 99, 9))); !slices.Equal(left, []int64{11}) {
+		if left := rank(all, 99, 9, "wing"); !slices.Equal(left, []int64{11}) {
 			t.Errorf("after a delete: %v", left)
 		}
 	})
@@ -111,26 +137,28 @@ func TestNearest(t *testing.T) {
 				return nil
 			}))
 		}
-		compare := func(collection string, among []store.Hit) {
+		compare := func(scope store.Scope, among []store.Hit) {
 			t.Helper()
 			among = slices.SortedFunc(slices.Values(among), func(a, b store.Hit) int { return cmp.Compare(b.Score, a.Score) })
-			got := must(backend.Nearest(ctx, collection, query, few))
+			got := must(backend.Nearest(ctx, scope, query, few))
 			if !slices.EqualFunc(got, among[:few], func(a, b store.Hit) bool { return math.Abs(a.Score-b.Score) < 0.01 }) {
-				t.Errorf("in %q: got %v, want %v", collection, got, among[:few])
+				t.Errorf("in %v: got %v, want %v", scope, got, among[:few])
 			}
 		}
 		check(t, s.PrepareVectors(ctx, query))
 		small := must(s.CreateCollection(ctx, document.Collection{Name: "small"})).ID
 		fill("default", many)
-		compare("", exact)
+		compare(store.Scope{}, exact)
 		fill(small, few)
-		compare("", exact)
-		compare(small, exact[many:])
+		compare(store.Scope{}, exact)
+		compare(store.Scope{Collection: small}, exact[many:])
+		compare(store.Scope{}.Within(chunksOf(exact[50:90])), exact[50:90])
+		compare(store.Scope{}.Without(chunksOf(exact[:200])), exact[200:])
 		check(t, s.Delete(ctx, "default"))
-		compare("", exact[many:])
+		compare(store.Scope{}, exact[many:])
 
 		for _, foreign := range []store.Vector{{Model: "n", Values: query.Values}, {Model: "m", Values: []float32{1}}} {
-			if hits := must(backend.Nearest(ctx, "", foreign, few)); len(hits) > 0 {
+			if hits := must(backend.Nearest(ctx, store.Scope{}, foreign, few)); len(hits) > 0 {
 				t.Errorf("%v was compared with other vectors", foreign)
 			}
 		}

@@ -12,6 +12,9 @@ import (
 // maxIndexedSize is the most numbers that HNSW takes in a halfvec. Longer ones are scanned.
 const maxIndexedSize = 4000
 
+// maxCompared is how many listed chunks are compared one by one sooner than the index could find them.
+const maxCompared = 10_000
+
 func (b *backend) VectorSize() string { return "vector_dims(embedding)" }
 
 func (b *backend) IndexVectors(ctx context.Context, size int) error {
@@ -39,7 +42,7 @@ func (b *backend) AddVector(ctx context.Context, tx *sql.Tx, collection string, 
 	return err
 }
 
-func (b *backend) Nearest(ctx context.Context, collection string, query store.Vector, limit int) ([]store.Hit, error) {
+func (b *backend) Nearest(ctx context.Context, scope store.Scope, query store.Vector, limit int) ([]store.Hit, error) {
 	values, err := json.Marshal(query.Values)
 	if err != nil {
 		return nil, err
@@ -56,11 +59,14 @@ func (b *backend) Nearest(ctx context.Context, collection string, query store.Ve
 		return nil, err
 	}
 	size := len(query.Values)
-	distance := fmt.Sprintf(`embedding::halfvec(%d) <#> $2`, size)
+	distance := fmt.Sprintf(`embedding::halfvec(%d) <#> $4`, size)
 	nearest := func(order string) ([]store.Hit, error) {
 		return store.QueryHits(ctx, tx, fmt.Sprintf(`SELECT chunk_id, -(%s) AS score FROM vectors
-			WHERE %s AND vector_dims(embedding) = %d AND model = $3 ORDER BY %s LIMIT $4`,
-			distance, inCollection, size, order), collection, string(values), query.Model, limit)
+			WHERE %s AND vector_dims(embedding) = %d AND model = $5 ORDER BY %s LIMIT $6`,
+			distance, inScope, size, order), scoped(scope, string(values), query.Model, limit)...)
+	}
+	if scope.Only != nil && len(scope.Only) <= maxCompared {
+		return nearest("score DESC")
 	}
 	if hits, err := nearest(distance); err != nil || len(hits) == limit {
 		return hits, err

@@ -42,11 +42,11 @@ func (b *backend) AddVector(ctx context.Context, tx *sql.Tx, collection string, 
 	return err
 }
 
-func (b *backend) Nearest(ctx context.Context, collection string, query store.Vector, limit int) ([]store.Hit, error) {
+func (b *backend) Nearest(ctx context.Context, scope store.Scope, query store.Vector, limit int) ([]store.Hit, error) {
 	if err := b.vectors.catchUp(ctx, b.reader, query.Model); err != nil {
 		return nil, err
 	}
-	return b.vectors.nearest(collection, quantize(query.Values), limit), nil
+	return b.vectors.nearest(scope, quantize(query.Values), limit), nil
 }
 
 func (b *backend) Forget(chunks []int64) {
@@ -124,17 +124,17 @@ func (c *vectorCache) put(e entry) {
 	c.entries = append(c.entries, e)
 }
 
-func (c *vectorCache) nearest(collection string, query quantized, limit int) []store.Hit {
+func (c *vectorCache) nearest(scope store.Scope, query quantized, limit int) []store.Hit {
 	bestFirst := func(a, b store.Hit) int {
 		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Chunk, b.Chunk))
 	}
-	wanted := unique.Make(collection)
+	wanted, m := unique.Make(scope.Collection), maskOf(scope)
 	best := make([]store.Hit, 0, limit+1)
 
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	for _, e := range c.entries {
-		if collection != "" && e.collection != wanted || len(e.values) != len(query.values) {
+		if scope.Collection != "" && e.collection != wanted || !m.allows(e.chunk) || len(e.values) != len(query.values) {
 			continue
 		}
 		hit := store.Hit{Chunk: e.chunk, Score: e.dot(query)}
