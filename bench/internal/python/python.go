@@ -1,8 +1,9 @@
-// Package python runs the Python peers of the embedding and pipeline benchmarks.
+// Package python runs the Python peers of the benchmarks.
 package python
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"encoding/json"
 	"flag"
@@ -17,6 +18,11 @@ var script string
 
 var interpreter = flag.String("python", cmp.Or(os.Getenv("BIDE_BENCH_PYTHON"), "python3"),
 	"a Python that has the packages of requirements.txt (also BIDE_BENCH_PYTHON)")
+
+// Command returns a command that runs a Python program, given as its text.
+func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	return exec.CommandContext(ctx, *interpreter, append([]string{"-c", program}, args...)...)
+}
 
 // A Peer is a Python process that keeps a model loaded.
 type Peer struct {
