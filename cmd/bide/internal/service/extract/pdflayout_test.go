@@ -27,6 +27,15 @@ func chineseFont(encoding, ordering string) string {
 		encoding, ordering)
 }
 
+func circle(x, y, r float64) string {
+	const k = 0.55 // how far along a side a quarter circle's control points lie
+	path := fmt.Sprint(x+r, y, " m ")
+	for dx, dy, n := r, 0.0, 0; n < 4; dx, dy, n = -dy, dx, n+1 {
+		path += fmt.Sprint(x+dx-k*dy, y+dy+k*dx, x-dy+k*dx, y+dx+k*dy, x-dy, y+dx, " c ")
+	}
+	return path
+}
+
 func readPages(t *testing.T, e *Extractor, pages ...extracttest.Page) Result {
 	t.Helper()
 	return mustRead(t, e, upload(t, "a.pdf", extracttest.Assemble(pages...)))
@@ -73,6 +82,10 @@ func TestPDFSaysWhatAReaderSees(t *testing.T) {
 			content: mono + "(Yes) Tj 60 0 Td (No) Tj ET 58 699 9 9 re 118 699 9 9 re S 119 704 m 122 700 l 126 707 l S"},
 		{name: "boxes with a typed cross", want: "Yes ☒ No ☐",
 			content: mono + "(Yes) Tj 24 0 Td (X) Tj 36 0 Td (No) Tj ET 94 698 10 10 re S 148 698 10 10 re S"},
+		{name: "round buttons", want: "☐ Yes ☒ No",
+			content: mono + "(Yes) Tj 60 0 Td (No) Tj ET " + circle(62, 703, 5) + "S " + circle(122, 703, 5) + "S " + circle(122, 703, 3) + "f"},
+		{name: "struck between two lines", want: "the one\nto go\nand two", warning: "struck out",
+			content: mono + "24 11 Td (the one) Tj -24 -11 Td (to  never a go) Tj 24 -11 Td (and two) Tj ET 96 702.7 42 0.5 re f"},
 		{name: "a square bullet", want: "Item", content: mono + "(Item) Tj ET 60 700 6 6 re f"},
 		{name: "symbol fonts", want: "50 µg ≥ 2 ✔ ☒ No",
 			content: start + `(50 ) Tj /Sym 10 Tf (m) Tj /F1 10 Tf (g ) Tj /Sym 10 Tf (\263) Tj /F1 10 Tf ( 2 ) Tj ` +

@@ -105,7 +105,7 @@ func columnsOf(fragments []*fragment, cover []span) [][]*fragment {
 		}
 		columns[len(columns)-1] = append(columns[len(columns)-1], right.fragments...)
 	}
-	backward := count(fragments, func(f *fragment) bool { return f.words != nil && isRightToLeft(firstRune(f.words[0].text)) })
+	backward := count(fragments, func(f *fragment) bool { return f.words != nil && f.words[len(f.words)-1].isRightToLeft() })
 	if 2*backward > len(fragments) {
 		slices.Reverse(columns)
 	}

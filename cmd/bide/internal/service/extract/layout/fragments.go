@@ -58,8 +58,7 @@ func follows(f place, words []word, next word) bool {
 	if !onOneLine(f.baseline, next.baseline, size) || size > dropCap*min(f.size, next.size) && f.gap(next.place) > wordGap*size {
 		return false
 	}
-	if next.right < last.left && !isRightToLeft(firstRune(next.text)) && !isRightToLeft(firstRune(words[0].text)) &&
-		f.gap(next.place) < -wordGap*size {
+	if next.right < last.left && f.gap(next.place) < -wordGap*size {
 		return false // it starts again under text that has run over from the cell before
 	}
 	return f.gap(next.place) < cellGap*size
@@ -171,9 +170,14 @@ func fragmentsIn(bands []band) (all []*fragment) {
 
 // strips returns the stretches across that fragments cover, along with those already known.
 func strips(known []span, fragments []*fragment) []span {
+	return stripsApart(cellGap, known, fragments)
+}
+
+// stripsApart is strips with another narrowest gap, in ems.
+func stripsApart(gap float64, known []span, fragments []*fragment) []span {
 	spans, size := slices.Clone(known), math.Inf(1)
 	for _, f := range fragments {
 		spans, size = append(spans, f.across()), min(size, f.size)
 	}
-	return merged(spans, cellGap*size)
+	return merged(spans, gap*size)
 }

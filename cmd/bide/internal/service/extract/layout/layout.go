@@ -21,7 +21,8 @@ type Page struct {
 	Boxes  []CheckBox // a form's own, since those that are only drawn are found by [Page.Draw]
 	Struck []Box      // areas whose text a reviewer has struck out
 
-	squares, fills, ticks []Box // fills are the squares with no outline
+	// Small shapes. Fills are the squares that have no outline.
+	squares, fills, circles, ticks []Box
 }
 
 // A Glyph is a character where it is drawn. A space needs nothing but Char.
@@ -52,7 +53,8 @@ func Read(page Page) (blocks []Block, struck bool) {
 	var r reader
 	for i, d := range byDirection(page.Glyphs) {
 		rules := newRuling(d.turn.boxes(page.Rules))
-		glyphs := withoutStruck(d.glyphs, rules.across, d.turn.boxes(page.Struck))
+		var glyphs []glyph
+		glyphs, rules.across = withoutStruck(d.glyphs, rules.across, d.turn.boxes(page.Struck))
 		struck = struck || len(glyphs) < len(d.glyphs)
 		if i == 0 {
 			glyphs = withCheckBoxes(glyphs, page, d.turn)

@@ -140,6 +140,28 @@ var layouts = []struct {
 		Cash|120|340
 		Stock|15|16
 		Debts|70|81`},
+	{"short cells centred beside long ones", typeset(`
+		Post     Duty                 Office
+
+		         Looks after all the
+		Master   moorings and takes   Quay
+		         the monthly dues
+
+		Pilot    Guides ships         Tower`), `#Post|Duty|Office
+		Master|Looks after all the moorings and takes the monthly dues|Quay
+		Pilot|Guides ships|Tower`},
+	{"lists side by side", byColumn(typeset(`
+		• Boats    • Cod     • North
+		• Nets     • Ling    • South
+		• Oars     • Hake    • West`), 11, 21), `• Boats
+		• Nets
+		• Oars
+		• Cod
+		• Ling
+		• Hake
+		• North
+		• South
+		• West`},
 	{"no heads", typeset(`
 		Tea      2.50
 		Coffee   3.10
@@ -201,20 +223,14 @@ var layouts = []struct {
 		| on deck   |
 		+-----------+`), `Take care
 		on deck`},
-	{"right to left", typeset("םלוע ab cd םולש"), "שלום ab cd עולם"},
+	{"right to left", typeset("(םלוע) ab cd םולש"), "שלום ab cd (עולם)"},
 }
 
 func TestLayouts(t *testing.T) {
 	for _, c := range layouts {
 		want := strings.Split(strings.ReplaceAll(c.want, "\t", ""), "\n")
-		page := c.page
-		if c.name == "right to left" { // PDFium stores each word's letters in reading order
-			page.Glyphs = slices.Clone(page.Glyphs)
-			slices.Reverse(page.Glyphs[:4])
-			slices.Reverse(page.Glyphs[11:])
-		}
 		for _, degrees := range []float64{0, 90, 180, 270} {
-			if got := outline(turned(page, degrees)); !slices.Equal(got, want) {
+			if got := outline(turned(c.page, degrees)); !slices.Equal(got, want) {
 				t.Errorf("%s, turned by %v:\n got %q\nwant %q", c.name, degrees, got, want)
 				break
 			}

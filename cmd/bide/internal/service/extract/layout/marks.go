@@ -38,8 +38,8 @@ func placeOfGlyph(g *glyph) *place { return &g.place }
 // largestType bounds, in points, the search for text near a mark.
 const largestType = 40
 
-// withoutStruck drops the glyphs that lie in the struck areas, or that a rule runs through.
-func withoutStruck(glyphs []glyph, across []rule, areas []Box) []glyph {
+// withoutStruck drops the glyphs that lie in the struck areas or that a rule runs through, and those rules.
+func withoutStruck(glyphs []glyph, across []rule, areas []Box) ([]glyph, []rule) {
 	// Most rules run through no text, which is quicker to see than the index is to build.
 	crossed := map[rule]bool{}
 	for i, g := range glyphs {
@@ -50,20 +50,25 @@ func withoutStruck(glyphs []glyph, across []rule, areas []Box) []glyph {
 		}
 	}
 	if len(crossed)+len(areas) == 0 {
-		return glyphs
+		return glyphs, across
 	}
 	x, struck := newIndex(glyphs, placeOfGlyph), map[*place]bool{}
-	for r := range crossed {
-		for _, p := range x.struckBy(r) {
+	across = slices.DeleteFunc(across, func(r rule) bool {
+		if !crossed[r] {
+			return false
+		}
+		places := x.struckBy(r)
+		for _, p := range places {
 			struck[p] = true
 		}
-	}
+		return len(places) > 0
+	})
 	for _, area := range areas[:min(len(areas), maxMarks)] {
 		for _, p := range x.find(area.Top, area.Bottom+largestType*axis, span{area.Left, area.Right}) {
 			struck[p] = struck[p] || area.holds(p.middle())
 		}
 	}
-	return without(glyphs, struck)
+	return without(glyphs, struck), across
 }
 
 // without drops glyphs, but not the spaces before them.
@@ -112,9 +117,14 @@ func isSquare(b Box, sides []Box) bool {
 	return long >= 3 && b.Width() >= 5 && math.Abs(b.Width()-b.Height()) < b.Width()/6
 }
 
+func isCircle(b Box, points []Point) bool {
+	const fourCurves = 13 // points
+	return len(points) >= fourCurves && math.Abs(b.Width()-b.Height()) < b.Width()/20
+}
+
 // withCheckBoxes puts ☒ or ☐ in place of each check box, and of the cross that may be typed in it.
 func withCheckBoxes(glyphs []glyph, page Page, t turn) []glyph {
-	if n := len(page.Boxes) + len(page.squares); n == 0 || max(n, len(page.ticks)) > maxMarks {
+	if n := len(page.Boxes) + len(page.squares) + len(page.circles); n == 0 || max(n, len(page.ticks)) > maxMarks {
 		return glyphs
 	}
 	x, crosses, dropped := newIndex(glyphs, placeOfGlyph), map[*place]bool{}, map[*place]bool{}
@@ -127,11 +137,12 @@ func withCheckBoxes(glyphs []glyph, page Page, t turn) []glyph {
 	for i, c := range page.checkBoxes() {
 		box, isField := t.box(c.Box), i < len(page.Boxes)
 		var label *place
+		var inside []*place
 		at := place{left: box.Left, right: box.Right}
 		holdsText, side := false, box.Height()
 		for _, p := range x.find(box.middle().Y, box.Bottom+side/2, span{box.Left - 2*side, box.Right + 2*side}) {
 			if cross, isMark := crosses[p]; box.holds(p.middle()) && isMark {
-				c.Ticked, dropped[p] = c.Ticked || cross, true
+				c.Ticked, inside = c.Ticked || cross, append(inside, p)
 			} else if box.holds(p.middle()) {
 				holdsText = true // it is a table's cell, or a box for one letter
 			} else if label == nil || at.gap(*p) < at.gap(*label) {
@@ -139,8 +150,10 @@ func withCheckBoxes(glyphs []glyph, page Page, t turn) []glyph {
 			}
 		}
 		if label == nil || holdsText && !isField {
-			clearWithin(dropped, box)
 			continue
+		}
+		for _, p := range inside {
+			dropped[p] = true
 		}
 		mark := glyph{'☐', place{box.Left, box.Right, label.baseline, label.size, false, true}}
 		if c.Ticked {
@@ -168,24 +181,34 @@ func withCheckBoxes(glyphs []glyph, page Page, t turn) []glyph {
 	return all
 }
 
-func clearWithin(dropped map[*place]bool, box Box) {
-	for p := range dropped {
-		if box.holds(p.middle()) {
-			delete(dropped, p)
-		}
-	}
-}
-
 // checkBoxes returns the form's boxes, and then those that are drawn where it has none.
 func (p Page) checkBoxes() []CheckBox {
 	boxes := slices.Clone(p.Boxes)
+	add := func(b Box, ticked bool) {
+		if !slices.ContainsFunc(boxes, func(c CheckBox) bool { return b.holds(c.middle()) }) {
+			boxes = append(boxes, CheckBox{b, ticked})
+		}
+	}
 	for _, square := range p.squares {
 		inside := func(b Box) bool { return square.holds(b.middle()) }
 		ticked := slices.ContainsFunc(p.ticks, inside)
 		// A filled square is a bullet or a chart's key, unless it is the inside of another.
 		solid := count(p.squares, inside) == 1 && slices.Contains(p.fills, square)
-		if (ticked || !solid) && !slices.ContainsFunc(boxes, func(c CheckBox) bool { return inside(c.Box) }) {
-			boxes = append(boxes, CheckBox{square, ticked})
+		if ticked || !solid {
+			add(square, ticked)
+		}
+	}
+	// A ring is a button if it has a dot in it, or is the size of one that has.
+	var chosen []Box
+	for _, ring := range p.circles {
+		if slices.ContainsFunc(p.circles, func(dot Box) bool { return dot.Width() < 0.8*ring.Width() && ring.holds(dot.middle()) }) {
+			chosen = append(chosen, ring)
+			add(ring, true)
+		}
+	}
+	for _, ring := range p.circles {
+		if slices.ContainsFunc(chosen, func(c Box) bool { return math.Abs(c.Width()-ring.Width()) < 1 }) {
+			add(ring, false)
 		}
 	}
 	return boxes

@@ -48,6 +48,8 @@ func (p *Page) Draw(s Shape) {
 		if p.squares = append(p.squares, box); !s.Stroked {
 			p.fills = append(p.fills, box)
 		}
+	case box.isSmall() && s.Curved && isCircle(box, s.Points):
+		p.circles = append(p.circles, box)
 	case box.isSmall() && len(sides) < len(s.Points)-1:
 		p.ticks = append(p.ticks, box)
 	case s.Stroked && !s.Curved:

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,6 +72,30 @@ func stacked(lines []row) row {
 	return r
 }
 
+// paddedRows is rowsOf for a table that may leave more room between its rows than between the lines of a cell.
+// That tells the rows apart even where short cells are centred beside long ones.
+func paddedRows(lines []row) (rows []row) {
+	step := func(i int) float64 { return (lines[i].baseline - lines[i-1].baseline) / lines[i].size }
+	leading := math.Inf(1)
+	for i := 1; i < len(lines); i++ {
+		leading = min(leading, max(step(i), 1.1))
+	}
+	from := 0
+	for to := 1; to <= len(lines); to++ {
+		if to < len(lines) && step(to) < 1.25*leading {
+			continue
+		}
+		group := lines[from:to]
+		if len(group) < len(lines) && count(group, func(l row) bool { return l.filled() > 1 }) == 1 && group[0].cells[0] == "" {
+			rows = append(rows, stacked(group))
+		} else {
+			rows = append(rows, rowsOf(group)...)
+		}
+		from = to
+	}
+	return rows
+}
+
 // rowsOf joins each line that only holds the rest of some cells to the row above it.
 func rowsOf(lines []row) (rows []row) {
 	for len(lines) > 0 {
@@ -126,7 +151,7 @@ func rowsBetweenRules(lines []row) []row {
 		}
 	}
 	const manyLines = 4
-	if figures > 1 || resumes || full >= manyLines && 3*full > 2*len(lines) {
+	if figures > 1 || whole.filled() > 2 && (resumes || full >= manyLines && 3*full > 2*len(lines)) {
 		return rowsOf(lines)
 	}
 	return []row{whole}
@@ -158,7 +183,9 @@ func newTable(rows []row, columns []span) *Table {
 	kinds := kindsOf(body)
 	plainBody := 2*count(body, func(r row) bool { return r.bold }) < len(body)
 	heads, hasFigures := kinds.areHeadedBy(rows[first])
-	t.headed = heads || rows[first].bold && plainBody
+	// Two cells of which one is a bare number are a running header.
+	header := rows[first].filled() == 2 && slices.ContainsFunc(rows[first].cells, pageNumber.MatchString)
+	t.headed = !header && (heads || rows[first].bold && plainBody)
 	if t.headed || len(columns) > 2 && len(body) > 0 && !hasFigures && count(rows[first].cells, isName) == len(columns) {
 		end := first + 1
 		for t.headed && end < min(first+maxHeadRows, len(rows)-1) {
@@ -225,7 +252,10 @@ func (all kinds) areHeadedBy(r row) (headed, hasFigures bool) {
 	return names > values, hasFigures
 }
 
-var year = regexp.MustCompile(`^(?:19|20)\d\d$`)
+var (
+	year       = regexp.MustCompile(`^(?:19|20)\d\d$`)
+	pageNumber = regexp.MustCompile(`^\d{1,3}$`)
+)
 
 // isFigure reports whether a cell is a number, an amount or a date in digits.
 func isFigure(cell string) bool {

@@ -3,6 +3,7 @@ package layout
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // readColumn reads bands from the top, as tables where their gaps line up and else as lines.
@@ -85,8 +86,8 @@ func alignedRun(bands []band) int {
 		if len(text) == 0 && i > 0 {
 			continue
 		}
-		own, wider := strips(nil, text), strips(cover, text)
-		if len(wider) < 2 || len(wider) > maxColumns || slices.ContainsFunc(text, (*fragment).isTable) {
+		own, wider := strips(nil, text), stripsApart(cellGap/2, cover, text) // a long cell may come close to the next
+		if i == 0 && len(own) < 2 || len(wider) < 2 || len(wider) > maxColumns || slices.ContainsFunc(text, (*fragment).isTable) {
 			break
 		}
 		size, gap := text[0].size, b.from-bands[last].to
@@ -133,7 +134,7 @@ func unruledTable(fragments []*fragment) *Table {
 		if len(rules) >= ruledRows {
 			rows = append(rows, rowsBetweenRules(lines)...)
 		} else {
-			rows = append(rows, rowsOf(lines)...)
+			rows = append(rows, paddedRows(lines)...)
 		}
 	}
 	if !isTable(rows, columns, lines[0].size) {
@@ -214,57 +215,58 @@ func withHeadsInLine(columns []span, lines []line) (joined []span) {
 	return joined
 }
 
-// isTable turns down what only happens to line up: the spaces of justified prose, prose beside line numbers
-// or side headings, lists and formulas.
-func isTable(rows []row, columns []span, size float64) bool {
-	const clearGap = 1.5 // ems; a justified line's spaces are narrower
-	cells, words, figures, long, torn, full, markers := 0, 0, 0, 0, 0, 0, 0
+// A census counts what the cells of a would-be table hold.
+type census struct {
+	cells, figures, formulas, capitals int
+	long, items, torn                  int // a torn cell goes on with the sentence above it
+	fullRows, markers                  int // rows with several cells, and rows that start with a list's marker
+}
+
+func censusOf(rows []row) (n census) {
+	const (
+		longCell    = 200 // bytes: a paragraph
+		wrappedLine = 30  // bytes: the least that a line of prose holds
+	)
+	tally := func(counter *int, holds bool) {
+		if holds {
+			*counter++
+		}
+	}
 	for i, r := range rows {
-		if r.filled() > 1 {
-			full++
-		}
-		if listMarker.MatchString(r.cells[0]) {
-			markers++
-		}
+		tally(&n.fullRows, r.filled() > 1)
+		tally(&n.markers, listMarker.MatchString(r.cells[0]))
 		for c, cell := range r.cells {
-			if cell == "" {
-				continue
-			}
-			cells++
-			if isFigure(cell) {
-				figures++
-			} else if isWords(cell) {
-				words++
-			}
-			if len(cell) > longCell {
-				long++
-			}
-			if i > 0 && len(rows[i-1].cells[c]) > wrappedLine && isWordy(rows[i-1].cells[c]) && goesOn(rows[i-1].cells[c], cell) {
-				torn++
+			first, _, several := strings.Cut(cell, " ")
+			tally(&n.cells, cell != "")
+			tally(&n.figures, isFigure(cell))
+			tally(&n.formulas, strings.ContainsAny(cell, "=∈→↦⇒⇔∀∃∑∫⊆⊂∩∪") && !isWordy(cell))
+			tally(&n.capitals, unicode.IsUpper(firstRune(cell)))
+			tally(&n.long, len(cell) > longCell)
+			tally(&n.items, several && listMarker.MatchString(first))
+			if i > 0 {
+				above := rows[i-1].cells[c]
+				tally(&n.torn, len(above) > wrappedLine && goesOn(above, cell) && isWordy(above))
 			}
 		}
 	}
-	widest := 0.0
+	return n
+}
+
+// isTable turns down what only happens to line up.
+func isTable(rows []row, columns []span, size float64) bool {
+	const clearGap = 1.5 // ems; a justified line's spaces are narrower
+	n, widest := censusOf(rows), 0.0
 	for i, c := range columns[1:] {
 		widest = max(widest, (c.from-columns[i].to)/size)
 	}
+	sparse := n.fullRows < 2 || 2*n.fullRows < len(rows) || 3*n.cells < len(rows)*len(columns)
+	prose := 4*n.torn >= len(rows) || len(columns) == 2 && n.long > 0 // beside line numbers or side headings
+	lists := 3*n.items > 2*n.cells || len(columns) == 2 && 2*n.markers > len(rows)
 	switch {
-	case full < 2, 2*full < len(rows), 3*cells < len(rows)*len(columns), 4*(words+figures) < 3*cells:
-		return false
-	case 4*torn >= len(rows), len(columns) == 2 && (long > 0 || 2*markers > len(rows)), isDrawing(rows):
+	case sparse, prose, lists, 4*n.formulas > n.cells, isDrawing(rows):
 		return false
 	case widest < clearGap:
-		return full > 2 && 3*figures >= cells
+		return n.fullRows > 2 && (3*n.figures >= n.cells || 4*(n.figures+n.capitals) >= 3*n.cells)
 	}
-	return full > 2 || 4*figures >= cells
-}
-
-const (
-	longCell    = 200 // bytes: a paragraph
-	wrappedLine = 30  // bytes: the least that a line of prose holds
-)
-
-// isWords reports whether a cell is text or a code, and not a formula.
-func isWords(cell string) bool {
-	return !strings.ContainsAny(cell, "=∈→↦⇒⇔∀∃∑∫⊆⊂∩∪\ufffd")
+	return n.fullRows > 2 || 4*n.figures >= n.cells
 }

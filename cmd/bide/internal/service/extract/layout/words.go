@@ -21,13 +21,18 @@ const wordGap = 0.16
 func wordsOf(glyphs []glyph, rules ruling) []word {
 	words := make([]word, 0, len(glyphs)/4)
 	var text []byte
+	fromTheLeft(glyphs)
 	for len(glyphs) > 0 {
 		at, n := glyphs[0].place, 1
 		for ; n < len(glyphs) && touches(at, glyphs[n-1], glyphs[n]) && !rules.parts(at, glyphs[n].place); n++ {
 			at.left, at.right = min(at.left, glyphs[n].left), max(at.right, glyphs[n].right)
 		}
+		letters := glyphs[:n]
+		if slices.ContainsFunc(letters, glyph.isRightToLeft) {
+			letters = fromTheRight(letters)
+		}
 		text = text[:0]
-		for _, g := range withLamAlef(glyphs[:n]) {
+		for _, g := range letters {
 			text = utf8.AppendRune(text, g.char)
 		}
 		words, glyphs = append(words, word{string(text), at}), glyphs[n:]
@@ -37,25 +42,11 @@ func wordsOf(glyphs []glyph, rules ruling) []word {
 
 // touches reports whether next goes on with a word that so far stands at w and ends with last.
 func touches(w place, last, next glyph) bool {
-	if isMark(next.char) {
-		return w.gap(next.place) < w.size && math.Abs(next.baseline-w.baseline) < w.size
+	if isMark(next.char) || isMark(last.char) {
+		return !next.spaced && w.gap(next.place) < w.size && math.Abs(next.baseline-w.baseline) < w.size
 	}
-	backward := isRightToLeft(next.char)
 	return !next.spaced && math.Abs(next.baseline-w.baseline) < 0.1*w.size && math.Abs(next.size-w.size) < 0.1*w.size &&
-		w.gap(next.place) < cellGap*w.size && (backward && w.gap(next.place) < wordGap*w.size || !backward && next.right > last.left) &&
-		(backward == isRightToLeft(last.char) || isMark(last.char))
-}
-
-// withLamAlef mends Arabic's ligature, whose two letters PDFium reverses along with the line. They are told
-// from a true alef and lam by being drawn in one place. A longer ligature is a whole word, and is left alone.
-func withLamAlef(w []glyph) []glyph {
-	same := func(i int) bool { return i+1 < len(w) && w[i].left == w[i+1].left && w[i].right == w[i+1].right }
-	for i := 1; i < len(w); i++ {
-		if w[i].char == 'ل' && strings.ContainsRune("اأإآ", w[i-1].char) && same(i-1) && !same(i) {
-			w[i-1].char, w[i].char = w[i].char, w[i-1].char
-		}
-	}
-	return w
+		w.gap(next.place) < cellGap*w.size && next.right > last.left && next.isRightToLeft() == last.isRightToLeft()
 }
 
 // withFractions makes one word, such as 1/2, of what stands over and under a bar. The bar must be level with
@@ -90,6 +81,8 @@ func (x index) around(bar rule) (over, under []*place, beside *place) {
 			if 0.15 < depth && depth < 0.45 && gap < 1 && (beside == nil || p.size > beside.size) {
 				beside = p
 			}
+		case 0 <= depth && depth <= 0.5:
+			return nil, nil, nil // it runs through text
 		case -1.2 < depth && depth < 0:
 			over = append(over, p)
 		case 0.5 < depth && depth < 1.6:
@@ -189,49 +182,15 @@ func (w word) shiftFrom(base word) rune {
 func isApart(last, next word) bool {
 	gap := last.gap(next.place) / max(last.size, next.size)
 	switch {
-	case isRightToLeft(firstRune(last.text)) || isRightToLeft(firstRune(next.text)):
+	case last.isRightToLeft() || next.isRightToLeft():
 		return gap >= wordGap || lastRune(last.text) < unicode.MaxASCII && unicode.IsLetter(lastRune(last.text))
 	case joinsWide(last.text, next.text):
 		return gap >= cellGap || next.spaced && gap >= wordGap
 	}
-	return next.spaced || gap >= wordGap
-}
-
-// inReadingOrder reverses each run of words in a script that is read from the right. In a line that is
-// mostly in such a script, the runs go from the right too.
-func inReadingOrder(words []word) []word {
-	backward := func(w word) bool { return strings.ContainsFunc(w.text, isRightToLeft) }
-	forward := func(w word) bool { return !backward(w) && strings.ContainsFunc(w.text, isAlphanumeric) }
-	n := count(words, backward)
-	if n == 0 {
-		return words
-	}
-	words = slices.Clone(words)
-	inner, outer := backward, forward
-	if n >= count(words, forward) {
-		slices.Reverse(words)
-		inner, outer = forward, backward
-	}
-	for i := 0; i < len(words); i++ {
-		if inner(words[i]) {
-			end := i
-			for j := i; j < len(words) && !outer(words[j]); j++ {
-				if inner(words[j]) {
-					end = j
-				}
-			}
-			slices.Reverse(words[i : end+1])
-			i = end
-		}
-	}
-	return words
+	return next.spaced && next.left > last.left || gap >= wordGap
 }
 
 var listMarker = regexp.MustCompile(`^(?:[^\pL\pN\p{Sc}#%]|o|\(?(?:\d{1,3}|\pL|[ivx]{2,4})\)|(?:\d{1,2}|\pL|[ivxIVX]{2,4})\.|\[\d{1,3}\])$`)
-
-func isRightToLeft(c rune) bool {
-	return c >= 0x0590 && (c <= 0x08ff || 0xfb1d <= c && c <= 0xfdff || 0xfe70 <= c && c <= 0xfefc) && !unicode.IsDigit(c)
-}
 
 func isMark(c rune) bool { return c >= 0x0300 && unicode.Is(unicode.Mn, c) }
 

@@ -52,17 +52,20 @@ func (p *Page) readGlyphs() {
 			p.Glyphs[last].Char = utf16.DecodeRune(p.Glyphs[last].Char, c)
 			continue
 		}
-		if c == lineEndHyphen && d.is("FPDFText_IsHyphen", chars, i) {
-			c = '-'
-		} else if bare := d.is("FPDFText_HasUnicodeMapError", chars, i); bare && face.symbols == nil {
-			face.unmapped = append(face.unmapped, len(p.Glyphs))
-		} else {
-			c = face.decode(c, bare)
-		}
 		g := style
-		if g.Char = c; c != ' ' {
+		if c != ' ' {
 			d.call("FPDFText_GetLooseCharBox", chars, i, d.out)
 			g.Box = d.outBox(flipped)
+		}
+		switch bare := d.is("FPDFText_HasUnicodeMapError", chars, i); {
+		case c == lineEndHyphen && d.is("FPDFText_IsHyphen", chars, i):
+			g.Char = '-'
+		case bare && face.symbols == nil:
+			g.Char, face.unmapped = c, append(face.unmapped, len(p.Glyphs))
+		case c > 0xf020 && c <= 0xf0ff && face.name == "OpenSymbol":
+			g.Char = cmp.Or(d.symbols(imitated(byte(c), g.Box.Width()/g.Size))[byte(c)], unicode.ReplacementChar)
+		default:
+			g.Char = face.decode(c, bare)
 		}
 		if p.Glyphs = append(p.Glyphs, g); unseen {
 			p.Unseen++
@@ -109,6 +112,8 @@ func (f *font) decode(c rune, bare bool) rune {
 		return ' '
 	case f.symbols != nil && (c>>8 == 0xf0 || c <= unicode.MaxLatin1 && (bare || !f.draws(c))):
 		return cmp.Or(f.symbols[byte(c)], unicode.ReplacementChar)
+	case c == 0xf0b7:
+		return '•' // Word's bullet, in whatever font has taken Symbol's place
 	case unicode.IsControl(c), c > unicode.MaxLatin1 && unicode.Is(unicode.Co, c):
 		return unicode.ReplacementChar
 	}

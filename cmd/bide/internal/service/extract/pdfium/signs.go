@@ -26,3 +26,20 @@ var (
 		0x5b: '⋃', 0x5c: '⋂', 0x68: '[', 0x69: ']', 0x6e: '{', 0x6f: '}', 0x70: '√', 0x71: '√', 0x72: '√', 0x73: '√',
 	}
 )
+
+// imitated returns the font that a glyph of LibreOffice's OpenSymbol stands in for, or "" if that is not clear.
+// It keeps the codes of both Symbol and Wingdings, but Wingdings' pictures are the wider. The width is in ems.
+func imitated(code byte, width float64) string {
+	const squareBullet = 0xa7
+	widest := 0.795 // of Symbol's signs
+	if 'a' <= code && code <= 'z' {
+		widest = 0.73
+	}
+	switch {
+	case strings.IndexByte("jswx", code) >= 0:
+		return "" // narrow in both
+	case width > widest, code == squareBullet:
+		return "Wingdings"
+	}
+	return "Symbol"
+}
