@@ -45,7 +45,7 @@ export function driver<T>(
   const [sleep, wake] = alarm();
   const pause = pauses(whenHidden === "continue", stopped, adjust);
   const send = channel(name, stopped, receive);
-  const stand = name && send ? election(name, (won) => ((leads = won), wake())) : undefined;
+  const stand = name && send ? election(name, elected) : undefined;
 
   let leads = !send;
   let heard: Outcome<T> | undefined;
@@ -65,6 +65,11 @@ export function driver<T>(
     const idle = pause.isPaused() || stopped.aborted;
     if (idle) request?.abort();
     stand?.(!idle);
+    wake();
+  }
+
+  function elected(won: boolean) {
+    leads = won;
     wake();
   }
 
@@ -95,7 +100,7 @@ export function driver<T>(
     else behind = true;
   }
 
-  async function sitOut() {
+  async function sitOut(): Promise<undefined> {
     const since = now();
     await sleep(maxWait);
     paused += now() - since;
@@ -104,7 +109,7 @@ export function driver<T>(
     if (now() >= end) end = now() + timeout; // the job may have ended in time
   }
 
-  async function queue({ join }: Throttle) {
+  async function queue({ join }: Throttle): Promise<undefined> {
     const waiting = sleep(end - now());
     const leave = join(() => {
       admitted = true;
@@ -136,14 +141,14 @@ export function driver<T>(
     async next(position) {
       const adopted = adopt(position);
       if (adopted) return adopted;
-      if (pause.isPaused()) return void (await sitOut());
+      if (pause.isPaused()) return sitOut();
       if (now() >= end) throw new PollError("still-running", failure);
 
       const hold = plan.hold(now() - start);
       const silence = leads || behind ? 0 : max(hold, 0) + timeout;
       const wait = min(due + silence, end) - now();
-      if (wait > 0) return void (await sleep(wait));
-      if (throttle && !admitted) return void (await queue(throttle));
+      if (wait > 0) return sleep(wait);
+      if (throttle && !admitted) return queue(throttle);
       // After a failure a watcher is not held, or it would hear of the recovery only after a hold.
       return poll(position, leads && !behind && !(watching && failure) ? hold : min(hold, 0));
     },

@@ -22,17 +22,22 @@ export interface Outcome<T> extends Reading<T> {
   /** Until the leader's next attempt. */
   wait?: number;
   /** The members of an error that is a `Problem`. A copy in another tab has only the message. */
-  problem?: object;
+  problem?: [string, unknown][];
 }
 
 /** Readies the leader's outcome for the other tabs. */
 export function pack<T>(outcome: Outcome<T>, wait: number): Outcome<T> {
-  return { ...outcome, wait, ...(outcome.error instanceof Problem && { problem: { ...outcome.error } }) };
+  return {
+    ...outcome,
+    wait,
+    problem: outcome.error instanceof Problem ? Object.entries(outcome.error) : undefined,
+  };
 }
 
 export function unpack<T>(outcome: Outcome<T>): Outcome<T> {
   const { error, problem } = outcome;
-  if (problem) Object.setPrototypeOf(Object.assign(error as Error, problem), Problem.prototype);
+  if (problem)
+    Object.setPrototypeOf(Object.assign(error as Error, Object.fromEntries(problem)), Problem.prototype);
   return outcome;
 }
 

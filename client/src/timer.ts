@@ -11,17 +11,17 @@ export function setTimer(callback: () => void, delay: number): ReturnType<typeof
 }
 
 /** Returns a sleep, and a way to cut it short. */
-export function alarm(): [sleep: (time: number) => Promise<void>, wake: () => void] {
+export function alarm(): [sleep: (time: number) => Promise<undefined>, wake: () => void] {
   let timer: ReturnType<typeof setTimer> | undefined;
-  let resume: (() => void) | undefined;
+  let resume: ((nothing: undefined) => void) | undefined;
 
   function wake() {
     clearTimeout(timer);
-    resume?.();
+    resume?.(undefined);
   }
 
   const sleep = (time: number) =>
-    new Promise<void>((resolve) => {
+    new Promise<undefined>((resolve) => {
       resume = resolve;
       timer = setTimer(wake, time);
     });

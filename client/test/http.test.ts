@@ -198,7 +198,12 @@ test("a body that is still arriving is not cut, and one that stalls is", async (
   expect(await stalled).toContain("no answer in time");
 });
 
-test("a body has a limit", async () => {
+test("a body has a limit in time and in size", async () => {
+  trickle(...Array<[number, string]>(100).fill([8000, " "]));
+  const endless = poll("http://jobs.test/7", { hold: 0, maxErrors: 1 }).catch(String);
+  await pass(620_000);
+  expect(await endless).toContain("no answer in time");
+
   trickle(...Array<[number, string]>(65).fill([0, " ".repeat(1 << 20)]));
   await expect(poll("http://jobs.test/7")).rejects.toThrow("over 64 MiB");
 });

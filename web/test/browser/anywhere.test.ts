@@ -172,7 +172,9 @@ describe.for(browsers)("$browser", (options) => {
       const follower = await open(api.url, profile);
       for (const tab of [leader, follower]) {
         // Of the tabs in a window, only one is really visible.
-        await tab.evaluate(() => Object.defineProperty(document, "hidden", { value: false }) && undefined);
+        await tab.evaluate(() => {
+          Object.defineProperty(document, "hidden", { value: false });
+        });
         await watchScore(tab, api.url);
         await expect.poll(() => tab.evaluate(() => seen.attempts.length)).toBeGreaterThan(0);
       }

@@ -1,6 +1,7 @@
 // The client in a real browser, loaded by a script tag on a page of another origin than the service's.
 
 import { readFileSync } from "node:fs";
+import type { RequestListener } from "node:http";
 import type { Attempt, Options } from "bide";
 import type { BrowserContext, Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -13,15 +14,21 @@ import { listen, startProxy, startService } from "./servers.ts";
 /** What the page has seen. */
 declare const seen: { values: unknown[]; attempts: Attempt[] };
 
-async function setup(...flags: string[]) {
+/** Serves a page with the client, and has the handler answer for "/api". */
+function startSite(api?: RequestListener) {
   const script = readFileSync("client/dist/bide.min.js");
-  const site = await listen((req, res) => {
-    if (req.url === "/bide.min.js") res.end(script);
+  return listen((req, res) => {
+    if (req.url === "/api") api?.(req, res);
+    else if (req.url === "/bide.min.js") res.end(script);
     else
       res.end(
         `<!doctype html><script src="bide.min.js"></script><script>seen = {values: [], attempts: []}</script>`,
       );
   });
+}
+
+async function setup(...flags: string[]) {
+  const site = await startSite();
   const service = await startService("--allow-origin", site, ...flags);
   return { site, service, proxy: await startProxy(service.url), profile: await newProfile() };
 }
@@ -246,4 +253,67 @@ test("with neither Web Locks nor storage, each tab polls for itself", async () =
   await expect.poll(() => proxy.held().length).toBe(2);
   await service.upload("a.txt", "a");
   for (const tab of tabs) await expect.poll(() => valuesOf(tab)).toEqual(["a.txt"]);
+});
+
+test("a late reply to the leading tab does not take another tab's value back", async () => {
+  let status = 0;
+  const waiting: (() => void)[] = [];
+  const site = await startSite((_, res) => {
+    const body = `{"status":${++status}}`;
+    if (status === 2) waiting.push(() => res.end(body));
+    else res.end(body);
+  });
+  const profile = await newProfile();
+  const [leader, follower] = [await open(site, profile), await open(site, profile)];
+  const policy = { interval: 100, requestTimeout: 0 };
+  await watch(leader, "/api", policy);
+  await expect.poll(() => waiting).toHaveLength(1);
+  await watch(follower, "/api", policy);
+  await expect.poll(() => valuesOf(follower)).toEqual([3]);
+
+  waiting[0]?.();
+  await expect.poll(() => valuesOf(leader)).toContain(4);
+  await leader.close();
+  const handedOver = status;
+  await expect.poll(async () => (await valuesOf(follower)).at(-1)).toBeGreaterThan(handedOver + 1);
+  const values = (await valuesOf(follower)) as number[];
+  expect(values).toEqual(values.toSorted((a, b) => a - b));
+});
+
+test("a Map of BigInts is compared by its contents", async () => {
+  let requests = 0;
+  const page = await open(await startSite((_, res) => res.end(String(Math.ceil(++requests / 2)))));
+  const values = await page.evaluate(async () => {
+    const source = async () => ({ value: new Map([["n", BigInt(await (await fetch("/api")).text())]]) });
+    for await (const map of bide.watch(source, {
+      interval: 10,
+      maxErrors: 1,
+      until: (map) => map.get("n") === 3n,
+    }))
+      seen.values.push(Number(map.get("n")));
+    return seen.values;
+  });
+  expect(values).toEqual([1, 2, 3]);
+});
+
+test("a watcher of something that is not JSON says so on the console", async () => {
+  const page = await open(await startSite((_, res) => res.end("<h1>Deploying</h1>")));
+  const warning = page.waitForEvent("console", (message) => message.type() === "warning");
+  await page.evaluate(() => void bide.watch("/api").next());
+  expect((await warning).text()).toContain("the reply is not JSON");
+});
+
+test("a server that is slow for as long as a hold, but never says that it holds, is backed off from", async () => {
+  const site = await startSite((req, res) => {
+    setTimeout(() => res.end("{}"), req.headers.prefer === "wait=0" ? 0 : 1000);
+  });
+  const page = await open(site);
+  await watch(page, "/api", { interval: 50, hold: 1000 });
+  await expect.poll(async () => (await attemptsOf(page)).at(-1)?.gap).toBeGreaterThan(100);
+});
+
+test("a server that keeps refusing with a short hint is backed off from", async () => {
+  const page = await open(await startSite((_, res) => res.writeHead(503, { "retry-after": "1" }).end()));
+  await watch(page, "/api");
+  await expect.poll(() => page.evaluate(() => seen.attempts[1]?.wait)).toBeGreaterThan(5000);
 });
