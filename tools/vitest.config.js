@@ -10,6 +10,7 @@ export default defineConfig({
     // Generous, since a loaded machine is slow and a test that passes does not wait for them.
     testTimeout: 240_000,
     hookTimeout: 240_000,
+    silent: "passed-only", // watchers warn of the failures that tests arrange
     projects: [
       {
         extends: true,

@@ -31,11 +31,15 @@ export function sleep(ms: number, signal?: AbortSignal | null): Promise<void> {
       resolve();
       return;
     }
-    const timer = setTimeout(resolve, ms);
-    signal?.addEventListener("abort", () => {
+    const timer = setTimeout(() => {
+      signal?.removeEventListener("abort", cut);
+      resolve();
+    }, ms);
+    const cut = () => {
       clearTimeout(timer);
       reject(new Error("aborted"));
-    });
+    };
+    signal?.addEventListener("abort", cut);
   });
 }
 
