@@ -23,7 +23,7 @@ func (t trial) run() (sim.CrowdResult, error) {
 		return sim.CrowdResult{}, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	time.AfterFunc(time.Until(epoch.Add(t.crowd.End)), cancel) // a deadline would change the last looks
+	time.AfterFunc(time.Until(epoch.Add(t.crowd.End)), cancel) // a deadline would change the last attempts
 	transport := &http.Transport{MaxIdleConnsPerHost: t.crowd.Clients}
 
 	var mu sync.Mutex
@@ -34,6 +34,9 @@ func (t trial) run() (sim.CrowdResult, error) {
 		if t.crowd.Ignores(t.strategy, client) {
 			policy, route.dropHints = sim.Fixed(interval).Policy, true
 		}
+		if t.crowd.Wait > 0 {
+			policy.Hold, policy.RequestTimeout = t.crowd.Wait, t.crowd.Timeout-t.crowd.Wait
+		}
 		policy.Observe = func(a bide.Attempt) {
 			mu.Lock()
 			defer mu.Unlock()
@@ -43,7 +46,7 @@ func (t trial) run() (sim.CrowdResult, error) {
 		source := bidehttp.Get[[]byte](endpoint, nil)
 		clients.Go(func() {
 			time.Sleep(time.Until(epoch.Add(rand.N(t.crowd.Arrival))))
-			for range bide.Watch(ctx, source, policy) { //nolint:revive // Observe has seen each look
+			for range bide.Watch(ctx, source, policy) { //nolint:revive // Observe has seen each attempt
 			}
 		})
 	}

@@ -1,5 +1,5 @@
 // Command crowd runs crowds of real clients over loopback against a handler whose hidden capacity falls
-// and returns, and prints the simulator's figures for the same cases beside them. It takes about two
+// and returns, and prints the simulator's figures for the same cases beside them. It takes about four
 // minutes.
 package main
 
@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -29,30 +30,35 @@ type trial struct {
 
 // rounds returns the trials. Those of one round run at the same time.
 func rounds() [][]trial {
-	pool := func(workers int, capacity float64) sim.Pool {
-		return sim.Pool{Workers: workers, Service: time.Duration(float64(workers) / capacity * 1e9)}
-	}
 	fall := func(normal, faulty sim.Pool) sim.Crowd {
 		c := sim.Slowdown(1000, interval, normal, faulty)
-		c.Fault.To, c.Trouble.To, c.Settled.To, c.End = 15*interval, 15*interval, 15*interval, 26*interval
+		c.Fault.To = c.Fault.From + 20*interval
+		c.Trouble.To, c.Settled.To, c.End = c.Fault.To, c.Fault.To, c.Fault.To+9*interval
 		return c
 	}
-	half, thirty := fall(pool(8, 2000), pool(8, 500)), fall(pool(8, 2000), pool(8, 300))
-	ignoring, replicas, idle := half, half, half
-	ignoring.Ignoring, replicas.Replicas, idle.Clients = 0.2, 3, 5
+	fallTo := func(workers int, capacity float64) sim.Crowd {
+		return fall(sim.PoolOf(workers, 2000), sim.PoolOf(workers, capacity))
+	}
+	uneven := func(c sim.Crowd) sim.Crowd {
+		c.Normal.Random, c.Faulty.Random = true, true
+		return c
+	}
 	unlimited := func(service time.Duration) sim.Pool { return sim.Pool{Workers: 1000, Service: service} }
+
+	half, thirty := fallTo(4, 500), fallTo(4, 300)
+	ignoring, replicas, idle, patient := half, half, half, uneven(thirty)
+	ignoring.Ignoring, replicas.Replicas, idle.Clients = 0.2, 3, 5
+	patient.Timeout, patient.Wait = 5*interval, 4*interval
+	slow := fall(unlimited(4*time.Millisecond), unlimited(200*time.Millisecond))
 
 	fixed, doubling, paced := sim.Fixed(interval), sim.Doubling(interval), sim.Paced(interval)
 	return [][]trial{
 		{{"half", half, fixed, false}, {"half", half, doubling, false}, {"half", half, paced, false}},
 		{{"30%", thirty, fixed, false}, {"30%", thirty, doubling, false}, {"30%", thirty, paced, false}},
-		{{"cpu", fall(pool(1, 2000), pool(1, 500)), paced, true}},
-		{{"ignoring", ignoring, paced, false}, {"replicas", replicas, paced, false}},
-		{
-			{"wide", fall(pool(64, 2000), pool(64, 500)), paced, false},
-			{"slow", fall(unlimited(4*time.Millisecond), unlimited(200*time.Millisecond)), paced, false},
-			{"idle", idle, paced, false},
-		},
+		{{"uneven", uneven(half), paced, false}, {"patient", patient, paced, false}, {"idle", idle, paced, false}},
+		{{"wide", fallTo(64, 500), paced, false}, {"wide-uneven-30%", uneven(fallTo(64, 300)), paced, false}},
+		{{"ignoring", ignoring, paced, false}, {"replicas", replicas, paced, false}, {"slow", slow, paced, false}},
+		{{"cpu", fallTo(1, 500), paced, true}},
 	}
 }
 
@@ -75,10 +81,9 @@ func main() {
 }
 
 func compare(chosen *regexp.Regexp) error {
-	fmt.Printf("Real / simulated, at an interval of %v. Load (over any one interval, as a share of capacity),\n"+
-		"p99 and the first share of failed polls are from 3 intervals after the fall.\n\n", interval)
+	fmt.Printf("Real / simulated, at an interval of %v, with the onset counted.\n\n", interval)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "trial\tload\tp99 ms\tfailed %\twith onset %\tstaleness s\tback in s\tlongest hint s")
+	fmt.Fprintln(table, "trial\tgoodput\tfailed %\tp99 s\tmean age s\tworst age s\tback in s\tlongest hint s")
 	for _, round := range rounds() {
 		rows := make([]string, len(round))
 		var g errgroup.Group
@@ -101,16 +106,24 @@ func compare(chosen *regexp.Regexp) error {
 	return table.Flush()
 }
 
-func row(name string, a, b sim.CrowdResult) string {
-	back := func(r sim.CrowdResult) string {
-		if r.Recovery == nil {
-			return "never"
-		}
-		return fmt.Sprintf("%.1f", *r.Recovery)
+func row(name string, measured, simulated sim.CrowdResult) string {
+	a, b := cells(measured), cells(simulated)
+	for i := range a {
+		a[i] += " / " + b[i]
 	}
-	return fmt.Sprintf(
-		"%s\t%.2f / %.2f\t%.0f / %.0f\t%.1f / %.1f\t%.1f / %.1f\t%.2f / %.2f\t%s / %s\t%.2f / %.2f\n",
-		name, a.SustainedLoad, b.SustainedLoad, 1000*a.SettledP99, 1000*b.SettledP99,
-		100*a.SettledFailed, 100*b.SettledFailed, 100*a.Failed, 100*b.Failed, a.Staleness, b.Staleness,
-		back(a), back(b), a.LongestHint.Seconds(), b.LongestHint.Seconds())
+	return name + "\t" + strings.Join(a, "\t") + "\n"
+}
+
+func cells(r sim.CrowdResult) []string {
+	cell := func(x float64) string { return fmt.Sprintf("%.2f", x) }
+	orDash := func(x *float64) string {
+		if x == nil {
+			return "-"
+		}
+		return cell(*x)
+	}
+	return []string{
+		cell(r.Goodput), cell(100 * r.Failed), orDash(r.P99), cell(r.Staleness), cell(r.WorstAge),
+		orDash(r.Recovery), cell(r.LongestHint.Seconds()),
+	}
 }

@@ -2,12 +2,14 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/bide/bide/bidehttp"
 	"github.com/bide/bide/cmd/bide/bench/internal/child"
+	"github.com/bide/bide/internal/sim"
 )
 
 // serve runs the server of one trial: a replica or several, before one backend.
@@ -31,23 +33,26 @@ func serve(id string, epoch time.Time) error {
 }
 
 func (t trial) backend(epoch time.Time) http.HandlerFunc {
-	service := func() time.Duration { return t.crowd.PoolAt(time.Since(epoch)).Service }
+	pool := func() *sim.Pool { return t.crowd.PoolAt(time.Since(epoch)) }
 	if t.spins {
 		return func(http.ResponseWriter, *http.Request) {
-			for end := time.Now().Add(service()); time.Now().Before(end); { //nolint:revive // spinning is the work
+			for end := time.Now().Add(pool().Service); time.Now().Before(end); { //nolint:revive // spinning is the work
 			}
 		}
 	}
-	// Each worker is the time at which its last request was due to end. Counting from then keeps timers
-	// that fire late from lowering the capacity.
-	workers := make(chan time.Duration, t.crowd.Normal.Workers)
-	for range cap(workers) {
-		workers <- 0
+	type worker struct {
+		due    time.Duration // when its last request was to end; timers that fire late must not lower the capacity
+		random *rand.Rand
+	}
+	workers := make(chan worker, t.crowd.Normal.Workers)
+	for i := range cap(workers) {
+		workers <- worker{random: rand.New(rand.NewPCG(t.crowd.Seed, uint64(i)))}
 	}
 	return func(http.ResponseWriter, *http.Request) {
 		arrived := time.Since(epoch)
-		end := max(arrived, <-workers) + service()
-		time.Sleep(end - time.Since(epoch))
-		workers <- end
+		w := <-workers
+		w.due = max(arrived, w.due) + pool().Draw(w.random)
+		time.Sleep(w.due - time.Since(epoch))
+		workers <- w
 	}
 }

@@ -29,6 +29,14 @@ func (p Pool) Capacity() float64 {
 	return float64(p.Workers) / p.Service.Seconds() / (1 - p.Cached)
 }
 
+// Draw returns the time that one request takes.
+func (p Pool) Draw(r *rand.Rand) time.Duration {
+	if p.Random {
+		return time.Duration(float64(p.Service) * r.ExpFloat64())
+	}
+	return p.Service
+}
+
 // A backend is a crowd's Pool in operation.
 type backend struct {
 	crowd     *Crowd
@@ -56,10 +64,7 @@ func (b *backend) serve(now time.Duration) time.Duration {
 	if pool.Workers == 0 { // it hung while this request waited
 		start, pool = b.crowd.Fault.To, &b.crowd.Normal
 	}
-	service := pool.Service
-	if pool.Random {
-		service = time.Duration(float64(service) * b.rand.ExpFloat64())
-	}
+	service := pool.Draw(b.rand)
 	b.busy.push(start+service, struct{}{})
 	return start + service
 }
