@@ -107,7 +107,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 }
 
 // serveHTTP serves until ctx ends. It sets no limit on a whole request or reply, which would cut off
-// large files and holds; the handlers limit how long a body may stall.
+// large files and holds; what is limited is how long either may stall.
 func serveHTTP(ctx context.Context, listener net.Listener, h http.Handler, grace time.Duration) error {
 	server := &http.Server{
 		Handler:           h,
@@ -116,7 +116,7 @@ func serveHTTP(ctx context.Context, listener net.Listener, h http.Handler, grace
 		IdleTimeout:       2 * time.Minute, // longer than proxies keep theirs, so that they close first
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(stallListener{listener}) }()
 	select {
 	case err := <-failed:
 		return err
