@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -20,11 +21,15 @@ func newBackupCommand() *cobra.Command {
 			if config.DatabaseURL != "" {
 				return usagef("this command is for SQLite; back PostgreSQL up with pg_dump, and then copy the files")
 			}
-			documents, err := ingest.Backup(cmd.Context(), config, args[0])
+			report, err := ingest.Backup(cmd.Context(), config, args[0])
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Backed up to %s. Documents: %d.\n", args[0], documents)
+			for _, doc := range report.Missing {
+				fmt.Fprintf(cmd.ErrOrStderr(), "The original of %q (%s) is missing, so the backup has only its text. "+
+					"Upload it again to restore it.\n", cmp.Or(doc.Path, doc.Filename), doc.ID)
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Backed up to %s. Documents: %d.\n", args[0], report.Documents)
 			return err
 		},
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"regexp"
 	"strings"
@@ -18,12 +19,8 @@ const (
 
 var colorPattern = regexp.MustCompile(`^#([[:xdigit:]]{3}){1,2}$`)
 
-func (s *Server) listCollections(w http.ResponseWriter, r *http.Request) error {
-	collections, err := s.engine.Collections(r.Context())
-	if err != nil {
-		return err
-	}
-	return writeJSON(w, http.StatusOK, collections)
+func (s *Server) readCollections(ctx context.Context, _ string) ([]document.Collection, error) {
+	return s.engine.Collections(ctx)
 }
 
 func (s *Server) createCollection(w http.ResponseWriter, r *http.Request) error {

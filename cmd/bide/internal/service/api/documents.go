@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"mime"
 	"net/http"
+	"strconv"
 
 	"github.com/bide/bide/bidehttp"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -32,8 +34,6 @@ func (s *Server) readFeed(ctx context.Context, after string) (bidehttp.Page[docu
 	return bidehttp.Page[document.Event]{Items: page.Events, Cursor: page.Cursor, More: page.More}, err
 }
 
-func collectionOf(r *http.Request) string { return r.URL.Query().Get("collection_id") }
-
 func (s *Server) cancelDocument(w http.ResponseWriter, r *http.Request) error {
 	doc, err := s.engine.Cancel(r.Context(), idOf(r))
 	if err != nil {
@@ -43,7 +43,11 @@ func (s *Server) cancelDocument(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *Server) retryDocument(w http.ResponseWriter, r *http.Request) error {
-	doc, err := s.engine.Retry(r.Context(), idOf(r))
+	reread, err := strconv.ParseBool(cmp.Or(r.URL.Query().Get("reread"), "false"))
+	if err != nil {
+		return invalidf(`"reread" must be true or false.`)
+	}
+	doc, err := s.engine.Retry(r.Context(), idOf(r), reread)
 	if err != nil {
 		return err
 	}

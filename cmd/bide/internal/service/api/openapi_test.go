@@ -44,7 +44,7 @@ func closeSchema(ref *openapi3.SchemaRef) {
 	}
 }
 
-var anyRouteStatuses = []int{400, 401, 403, 408, 413, 429, 500, 503}
+var anyRouteStatuses = []int{400, 401, 403, 408, 413, 422, 429, 500, 503}
 
 func checkAgainstSpec(req *http.Request, r reply) {
 	r.t.Helper()

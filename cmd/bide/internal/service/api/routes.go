@@ -18,7 +18,8 @@ type route struct {
 // polls are the routes that are paced. The Pacer would read a slow upload or search as overload.
 func (s *Server) polls() []route {
 	return []route{
-		{"GET /documents/", &s.lists},
+		{"GET /collections/", &s.collections},
+		{"GET /documents/", s.handle(s.listDocuments)},
 		{"GET /documents/status", http.HandlerFunc(s.jobs.ServeBatch)},
 		{"GET /documents/feed", &s.feed},
 		{"GET /documents/{id}", http.HandlerFunc(s.jobs.ServeStatus)},
@@ -28,13 +29,12 @@ func (s *Server) polls() []route {
 }
 
 func (s *Server) routes() []route {
-	call := func(h handler) http.Handler { return s.private(s.handle(h)) }
+	call := func(h handler) http.Handler { return s.private(s.checkQuery(s.handle(h))) }
 	routes := slices.Concat(s.healthRoutes(), []route{
 		{"POST /session", s.limiter.Wrap(s.handle(s.signIn))},
 		{"GET /session", call(s.getSession)},
 		{"DELETE /session", call(s.signOut)},
 
-		{"GET /collections/", call(s.listCollections)},
 		{"POST /collections/", call(s.createCollection)},
 		{"GET /collections/{id}", call(s.getCollection)},
 		{"DELETE /collections/{id}", call(s.deleteCollection)},
@@ -43,6 +43,9 @@ func (s *Server) routes() []route {
 		{"GET /documents/{id}/file", call(s.getFile)},
 		{"POST /documents/{id}/cancel", call(s.cancelDocument)},
 		{"POST /documents/{id}/retry", call(s.retryDocument)},
+		{"POST /documents/{id}/move", call(s.moveDocument)},
+		{"GET /documents/{id}/versions", call(s.listVersions)},
+		{"POST /documents/{id}/restore", call(s.restoreDocument)},
 		{"DELETE /documents/{id}", call(s.deleteDocument)},
 
 		{"POST /search/", call(s.search)},
@@ -56,12 +59,12 @@ func (s *Server) routes() []route {
 		{"GET /openapi.json", call(getOpenAPI)},
 	})
 	for _, poll := range s.polls() {
-		routes = append(routes, route{poll.pattern, s.private(s.pacer.Wrap(poll.handler))})
+		routes = append(routes, route{poll.pattern, s.private(s.checkQuery(s.pacer.Wrap(poll.handler)))})
 	}
 	if s.config.BrainDrive {
 		routes = append(routes,
-			route{"GET /chat/sessions", call(listChatSessions)},
-			route{"GET /api/evaluation/runs", call(listEvaluations)},
+			route{"GET /chat/sessions", s.private(s.handle(listChatSessions))},
+			route{"GET /api/evaluation/runs", s.private(s.handle(listEvaluations))},
 		)
 	}
 	return routes

@@ -43,12 +43,13 @@ type Server struct {
 	asker     *answer.Service
 	meter     *stats.Meter
 
-	pacer   bidehttp.Pacer
-	limiter bidehttp.Limiter
-	jobs    bidehttp.Jobs[document.Document]
-	lists   bidehttp.Resource[[]document.Document]
-	feed    bidehttp.Feed[document.Event]
-	answers bidehttp.Resource[answer.Answer]
+	pacer       bidehttp.Pacer
+	limiter     bidehttp.Limiter
+	jobs        bidehttp.Jobs[document.Document]
+	lists       bidehttp.Resource[[]document.Document]
+	collections bidehttp.Resource[[]document.Collection]
+	feed        bidehttp.Feed[document.Event]
+	answers     bidehttp.Resource[answer.Answer]
 
 	draining context.Context // ends at Drain
 	drain    context.CancelFunc
@@ -94,7 +95,8 @@ func (s *Server) Open(ctx context.Context, engine ingest.Config) (err error) {
 	s.pacer.Observe = s.meter.Observe
 	s.limiter.Rate, s.limiter.Observe = s.config.RateLimit, s.observeLimited
 	s.jobs.Read = reading(s, s.readJob)
-	s.lists.Key, s.lists.Read = collectionOf, reading(s, s.engine.Documents)
+	s.lists.Key, s.lists.Read = queryOf, reading(s, s.readList)
+	s.collections.Read = reading(s, s.readCollections)
 	s.feed.Read = reading(s, s.readFeed)
 	s.answers.Key, s.answers.Read, s.answers.Done = idOf, reading(s, s.asker.Get), answerEnded
 
@@ -113,12 +115,17 @@ func (s *Server) changed(c ingest.Change) {
 	}
 	if c.All {
 		s.jobs.ChangedAll()
+	}
+	if c.All || c.Deleted {
 		s.answers.ChangedAll()
+	}
+	if c.All || c.Collections {
+		s.collections.ChangedAll()
 	}
 	if c.Feed {
 		s.feed.Changed()
 	}
-	if c.Answer == "" {
+	if c.All || c.Collections || len(c.IDs) > 0 {
 		s.lists.ChangedAll()
 	}
 }

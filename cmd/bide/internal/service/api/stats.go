@@ -20,10 +20,14 @@ func (s *Server) getStats(w http.ResponseWriter, r *http.Request) error {
 func (s *Server) work(ctx context.Context) (stats.Work, error) {
 	f, err := s.engine.Figures(ctx)
 	return stats.Work{
-		Documents: stats.Documents{Queued: f.Queued, Processing: f.Processing, Processed: f.Processed, Failed: f.Failed},
-		Peak:      f.PeakUnfinished,
-		Model:     f.Model,
-		Timings:   f.Timings,
+		Documents: stats.Documents{
+			Queued: f.Queued, Processing: f.Processing, Processed: f.Processed, Failed: f.Failed, Stuck: f.Stuck,
+		},
+		Failed:  f.SomeFailed,
+		Stuck:   f.SomeStuck,
+		Peak:    f.PeakUnfinished,
+		Model:   f.Model,
+		Timings: f.Timings,
 	}, err
 }
 

@@ -52,12 +52,12 @@ func (s *Server) receive(w http.ResponseWriter, r *http.Request) (document.Docum
 	if err := s.readForm(w, r, &form); err != nil {
 		return document.Document{}, err
 	}
-	return s.engine.Commit(r.Context(), form.file, form.collectionID)
+	return s.engine.Commit(r.Context(), form.file, form.collectionID, form.path)
 }
 
 type uploadForm struct {
-	file         *ingest.Upload
-	collectionID string
+	file               *ingest.Upload
+	collectionID, path string
 }
 
 // readForm spools the file as it comes, since it may come before the collection is known.
@@ -73,7 +73,7 @@ func (s *Server) readForm(w http.ResponseWriter, r *http.Request, form *uploadFo
 			humanize.IBytes(uint64(s.maxUpload)))
 	}
 	body := newPatientBody(w, r, s.maxUpload+formOverhead)
-	parts := multipart.NewReader(body, params["boundary"])
+	parts := multipart.NewReader(newFormCleaner(body, params["boundary"]), params["boundary"])
 	for {
 		part, err := parts.NextPart()
 		if err == io.EOF { // not errors.Is: a form that is cut off gives a wrapped EOF
@@ -113,6 +113,17 @@ func (s *Server) readPart(part *multipart.Part, form *uploadForm) error {
 			return brokenForm(err)
 		}
 		form.collectionID = strings.TrimSpace(string(id))
+	case "path":
+		path, err := io.ReadAll(io.LimitReader(part, formOverhead))
+		if err != nil {
+			return brokenForm(err)
+		}
+		if len(path) > 0 {
+			form.path, err = document.ParsePath(string(path))
+		}
+		return err
+	default:
+		return invalidf("The form has no field %.100q. It takes file, collection_id and path.", part.FormName())
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func TestUploadTakesItsPartsInEitherOrder(t *testing.T) {
 	in := part{"collection_id", "", id}
 	for _, doc := range []document.Document{
 		s.queue(file("a.txt", "alpha"), in),
-		s.queue(in, part{"comment", "", "ignored"}, file("b.txt", "beta")),
+		s.queue(in, part{"path", "", ""}, file("b.txt", "beta")),
 	} {
 		if doc.CollectionID != id || doc.Duplicate {
 			t.Errorf("got %+v", doc)
@@ -73,8 +73,10 @@ func TestRefusedUploadsLeaveNothing(t *testing.T) {
 		"a byte too many":    {form(sized(limit + 1)), nil, 413, "too_large"},
 		"far too large":      {form(sized(8 << 20)), nil, 413, "too_large"},
 		"of unknown length":  {form(sized(8 << 20)), []string{"Transfer-Encoding", "chunked"}, 413, "too_large"},
-		"an endless field":   {form(small, part{"x", "", sized(2 << 20).content}), []string{"Transfer-Encoding", "chunked"}, 413, "too_large"},
+		"an endless field":   {form(small, part{"collection_id", "", sized(2 << 20).content}), []string{"Transfer-Encoding", "chunked"}, 413, "too_large"},
 		"unknown collection": {form(small, part{"collection_id", "", "none"}), nil, 404, "not_found"},
+		"an unknown field":   {form(small, part{"collection", "", "default"}), nil, 422, "invalid"},
+		"a path that climbs": {form(small, part{"path", "", "a/../b"}), nil, 422, "invalid"},
 		"no file":            {form(part{"collection_id", "", "default"}), nil, 422, "invalid"},
 		"text for a file":    {form(part{"file", "", "refused"}), nil, 422, "invalid"},
 		"two files":          {form(small, small), nil, 422, "invalid"},

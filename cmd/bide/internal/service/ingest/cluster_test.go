@@ -15,6 +15,7 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
 	"github.com/bide/bide/cmd/bide/internal/service/queue"
+	"github.com/bide/bide/cmd/bide/internal/service/search"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 	"github.com/bide/bide/cmd/bide/internal/service/store/storetest"
 )
@@ -168,6 +169,8 @@ func TestDatabaseOutageFailsNoDocument(t *testing.T) {
 		wantRefusal(t, s.Ready(t.Context()), document.Unavailable)
 		_, err := s.tryUpload("b", "b", "")
 		wantRefusal(t, err, document.Unavailable)
+		_, err = s.Search(t.Context(), search.Query{Text: "word1", TopK: 1})
+		wantRefusal(t, err, document.Unavailable)
 	}
 	restore()
 
@@ -218,7 +221,7 @@ func TestFileStoreOutageFailsNoDocument(t *testing.T) {
 	down.Store(false)
 	s.processed(ids[0])
 
-	check(t, s.maintenance.sweep(t.Context()))
+	check(t, s.maintenance.clear(t.Context()))
 	if _, err := s.files.Open(t.Context(), ids[1]); err == nil {
 		t.Error("the file that was deleted during the outage is still stored")
 	}

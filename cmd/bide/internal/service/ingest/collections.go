@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
@@ -21,18 +22,19 @@ func (e *Engine) CreateCollection(ctx context.Context, c document.Collection) (d
 	return e.store.CreateCollection(ctx, c)
 }
 
-// DeleteCollection deletes a collection's documents, one at a time so that other work goes on, and
-// then the collection.
+// clearWait is how long a caller waits for a deleted collection to be cleared away.
+const clearWait = time.Second
+
+// DeleteCollection makes a collection and its documents vanish at once. A large one is cleared away
+// in the background.
 func (e *Engine) DeleteCollection(ctx context.Context, id string) error {
-	for {
-		documents, err := e.store.DeleteCollection(ctx, id)
-		if err != nil || len(documents) == 0 {
-			return err
-		}
-		for _, doc := range documents {
-			if err := e.Delete(ctx, doc); err != nil && !document.Refused(err, document.NotFound) {
-				return err
-			}
-		}
+	if err := e.store.DeleteCollection(ctx, id); err != nil {
+		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, clearWait)
+	defer cancel()
+	if e.maintenance.clear(ctx) != nil {
+		e.maintenance.deleted.raise()
+	}
+	return nil
 }

@@ -17,9 +17,16 @@ func (e *Engine) Document(ctx context.Context, id string) (document.Document, er
 	return e.show(ctx, rec, err)
 }
 
-// Documents returns the documents of a collection, or of all for "", newest first.
-func (e *Engine) Documents(ctx context.Context, collection string) ([]document.Document, error) {
-	records, err := e.store.List(ctx, collection)
+// A Filter chooses documents for a list.
+type Filter = store.Filter
+
+// Documents returns a list of documents, newest first.
+func (e *Engine) Documents(ctx context.Context, f Filter) ([]document.Document, error) {
+	records, err := e.store.List(ctx, f)
+	return e.showAll(ctx, records, err)
+}
+
+func (e *Engine) showAll(ctx context.Context, records []store.Record, err error) ([]document.Document, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +45,8 @@ func (e *Engine) show(ctx context.Context, rec store.Record, err error) (documen
 	return e.positions.show(ctx, &rec), nil
 }
 
-// Cancel ends the work on a document, which fails as canceled. One that has failed stays as it is.
+// Cancel ends the work on a document, which fails as canceled unless it was being read again. One
+// that has failed stays as it is.
 func (e *Engine) Cancel(ctx context.Context, id string) (document.Document, error) {
 	rec, err := e.store.Update(ctx, id, func(tx *store.Tx) error {
 		switch tx.Status {
@@ -53,14 +61,22 @@ func (e *Engine) Cancel(ctx context.Context, id string) (document.Document, erro
 	return e.show(ctx, rec, err)
 }
 
-// Retry runs a failed document again. One that is under way stays as it is.
-func (e *Engine) Retry(ctx context.Context, id string) (document.Document, error) {
+// Retry runs a failed document again. With reread it does a processed one too, whose text stays in
+// search until the new one is ready. A document that is under way stays as it is.
+func (e *Engine) Retry(ctx context.Context, id string, reread bool) (document.Document, error) {
+	if reread {
+		if err := e.checkFile(ctx, id); err != nil {
+			return document.Document{}, err
+		}
+	}
 	rec, err := e.store.Update(ctx, id, func(tx *store.Tx) error {
-		switch tx.Status {
-		case document.Processed:
+		switch {
+		case tx.ReplacedAt != nil:
+			return errReplaced
+		case tx.Status == document.Processed && !reread:
 			return document.Refuse(document.Conflict,
-				"The document is processed already; to process it anew, delete it and upload it again.")
-		case document.Failed:
+				"The document is processed already; to read it again, add ?reread=true.")
+		case tx.Status.Ended():
 			return e.queueUp(tx, document.EventRetried)
 		}
 		return nil
@@ -68,12 +84,15 @@ func (e *Engine) Retry(ctx context.Context, id string) (document.Document, error
 	return e.show(ctx, rec, err)
 }
 
-// Delete removes a document at any stage. No search finds it once Delete has returned.
+// Delete removes a document at any stage, and with the last one listed at a path the earlier
+// versions too. No search finds them once Delete has returned.
 func (e *Engine) Delete(ctx context.Context, id string) error {
-	if err := e.store.Delete(ctx, id); err != nil {
+	deleted, err := e.store.Delete(ctx, id)
+	if err != nil {
 		return err
 	}
-	report(ctx, e.log, "remove a deleted document's file", e.maintenance.removeFile(ctx, id)) // or else the sweep does
+	report(ctx, e.log, "remove a deleted document's file", e.maintenance.removeFiles(ctx, deleted...))
+	e.maintenance.deleted.raise()
 	return nil
 }
 
@@ -90,5 +109,14 @@ func (e *Engine) File(ctx context.Context, id string) (io.ReadSeekCloser, docume
 	return file, doc, err
 }
 
+// checkFile refuses work that could only end in a missing file.
+func (e *Engine) checkFile(ctx context.Context, id string) error {
+	file, _, err := e.File(ctx, id)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
 const fileMissing = "The uploaded file is missing from the server's file store. Check that every server has " +
-	"the same --blob-url, or delete the document and upload it again."
+	"the same --blob-url, or upload the file again."

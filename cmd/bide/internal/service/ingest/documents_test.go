@@ -122,7 +122,7 @@ func TestCancelAndRetry(t *testing.T) {
 		start := s.cursor()
 		id := s.upload("a", pages("marker", 3*batchSize)).ID
 		receive(t, calls.arrived)
-		if doc, err := s.Retry(t.Context(), id); err != nil || doc.Attempt != 1 {
+		if doc, err := s.Retry(t.Context(), id, false); err != nil || doc.Attempt != 1 {
 			t.Errorf("retry of a running document: %+v, %v", doc, err)
 		}
 		for range 2 {
@@ -136,14 +136,14 @@ func TestCancelAndRetry(t *testing.T) {
 		}
 
 		close(calls.pass)
-		_, err := s.Retry(t.Context(), id)
+		_, err := s.Retry(t.Context(), id, false)
 		check(t, err)
 		if doc := s.processed(id); doc.Attempt != 2 || doc.ChunkCount != 3*batchSize || doc.ErrorMessage != "" {
 			t.Errorf("after the retry: %+v", doc)
 		}
 		_, err = s.Cancel(t.Context(), id)
 		wantRefusal(t, err, document.Conflict)
-		_, err = s.Retry(t.Context(), id)
+		_, err = s.Retry(t.Context(), id, false)
 		wantRefusal(t, err, document.Conflict)
 		if got := s.events(start)[id]; got != "added failed retried processed" {
 			t.Errorf("events: %s", got)

@@ -15,9 +15,12 @@ const (
 	// that a crash can cost a worker, and that a small file has to wait for.
 	batchSize = 16
 
-	// A batch fails after a minute's worth of tries, with the back-off, or after fewer slow ones.
-	embedTries   = 7
-	embedTimeout = 150 * time.Second // for all of them together
+	// embedTries is how often a batch may fail just after the embedder has worked for another. That
+	// takes some minutes, which an endpoint that only fails now and then does not last.
+	embedTries = 15
+
+	// outageAfter is how many calls must fail in a row before every waiting document says so.
+	outageAfter = 3
 )
 
 // An embedJob gives vectors to a batch: the chunks from First up to End.
@@ -47,7 +50,7 @@ func (p *pipeline) embed(ctx context.Context, job embedJob, try int) error {
 		vectors, took, err = p.vectorsFor(ctx, model, chunks)
 		slow.Stop()
 		if err != nil {
-			return p.embedderFailed(ctx, job.run, try, took, err)
+			return p.embedderFailed(ctx, job.run, try, err)
 		}
 	}
 	// These vectors have been paid for, so they outlast an outage of the store.
@@ -78,7 +81,7 @@ func (p *pipeline) beginBatch(ctx context.Context, job embedJob) ([]store.Chunk,
 	if err != nil {
 		return nil, err
 	}
-	chunks, err := p.store.Batch(ctx, job.Document, job.First, job.End)
+	chunks, err := p.store.Batch(ctx, rec.Reading(), job.First, job.End)
 	if err != nil {
 		return nil, err
 	}
@@ -110,35 +113,63 @@ func (p *pipeline) vectorsFor(
 	}
 	start := time.Now()
 	values, err := model.Embed(ctx, texts)
-	if err == nil {
-		p.pause.succeeded()
-	} else if ctx.Err() == nil {
-		// Even with no hint, a long queue must not run at a failing endpoint at full speed.
-		hint, _ := embed.RetryAfter(err)
-		p.pause.extend(max(hint, p.timing.backoff/10))
+	took = time.Since(start)
+	if ctx.Err() != nil && err != nil {
+		return nil, 0, err
+	} else if err != nil {
+		return nil, 0, p.noteFailedCall(ctx, err)
+	}
+	if p.pause.succeeded() >= outageAfter {
+		report(ctx, p.log, "note the end of an outage", p.store.NoteEmbedderWait(ctx, ""))
 	}
 	for _, v := range values {
 		vectors = append(vectors, store.Vector{Model: model.Model(), Values: v})
 	}
-	return vectors, time.Since(start), err
+	return vectors, took, nil
+}
+
+// An outage is an error of the embedder that says nothing about the batch it was given.
+type outage struct{ error }
+
+func (o outage) Unwrap() error { return o.error }
+
+// noteFailedCall pauses the embedder, and returns err as an [outage] unless the batch may be to blame.
+func (p *pipeline) noteFailedCall(ctx context.Context, err error) error {
+	hint, hinted := embed.RetryAfter(err)
+	if embed.Permanent(err) {
+		p.pause.extend(p.timing.backoff / 10) // a long queue must not run at it at full speed
+		return err
+	}
+	inARow := p.pause.failed(hint, p.timing.backoff)
+	if inARow >= outageAfter {
+		report(ctx, p.log, "note an outage", p.store.NoteEmbedderWait(ctx, anotherTry(err)))
+	}
+	if hinted || inARow > 1 {
+		return outage{err}
+	}
+	return err
+}
+
+func anotherTry(err error) string {
+	if _, hinted := embed.RetryAfter(err); hinted {
+		return "the embedding endpoint, which asked for a pause"
+	}
+	return "another try, since " + err.Error()
 }
 
 // embedderFailed decides between waiting, trying again and failing the document.
-func (p *pipeline) embedderFailed(ctx context.Context, r run, try int, took time.Duration, err error) error {
+func (p *pipeline) embedderFailed(ctx context.Context, r run, try int, err error) error {
 	if ctx.Err() != nil || errors.Is(err, errStillPaused) {
 		return err
 	}
-	failure := document.Fail(document.Embedder, "Embedding failed: %v. Once that is mended, retry the document.", err)
-	if hint, ok := embed.RetryAfter(err); ok {
-		if !p.pause.failingFor(p.timing.stall) {
-			failure = nil // however long the document has waited, it was for its turn
-		}
-		return p.putOff(ctx, r, "the embedding endpoint, which asked for a pause", hint, failure)
+	_, down := errors.AsType[outage](err)
+	if !down && (embed.Permanent(err) || try >= embedTries) {
+		return document.Fail(document.Embedder, "Embedding failed: %v. Once that is mended, retry the document.", err)
 	}
-	if embed.Permanent(err) || try >= embedTries || time.Duration(try)*took > embedTimeout {
-		return failure
+	p.noteWait(ctx, r, anotherTry(err))
+	if down {
+		return errStillPaused
 	}
-	p.noteWait(ctx, r, "another try, since "+err.Error())
 	return err
 }
 

@@ -36,7 +36,7 @@ func TestStatusSaysThatTheEmbedderHangs(t *testing.T) {
 func TestRateLimitIsObeyedAndCostsNoTry(t *testing.T) {
 	t.Parallel()
 	const (
-		pause    = 150 * time.Millisecond
+		pause    = 30 * time.Millisecond
 		refusals = embedTries + 1
 	)
 	var notBefore atomic.Int64
@@ -44,18 +44,18 @@ func TestRateLimitIsObeyedAndCostsNoTry(t *testing.T) {
 		if early := time.Until(time.Unix(0, notBefore.Load())); early > 0 {
 			t.Errorf("request %d came %v early", n, early)
 		}
-		if n == 1 || n > 1+2*refusals {
+		if n == 1 || n > 1+refusals {
 			return false
 		}
 		notBefore.Store(time.Now().Add(pause).UnixNano())
-		w.Header().Set("Retry-After", "0.15")
+		w.Header().Set("Retry-After", "0.03")
 		w.WriteHeader(http.StatusTooManyRequests)
 		return true
 	})
 	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load})
-	id := s.upload("a", pages("word", 3*batchSize)).ID
+	id := s.upload("a", pages("word", 2*batchSize)).ID
 	s.processed(id)
-	mock.wantEachOnce(t, 3*batchSize)
+	mock.wantEachOnce(t, 2*batchSize)
 }
 
 func TestEndpointFaults(t *testing.T) {
@@ -84,10 +84,10 @@ func TestEndpointFaults(t *testing.T) {
 		failures int32
 		fatal    bool
 	}{
-		"passing":  {status(http.StatusInternalServerError), embedTries - 1, false},
-		"lasting":  {status(http.StatusBadGateway), embedTries, true},
+		"brief":    {status(http.StatusInternalServerError), 1, false},
+		"lasting":  {status(http.StatusBadGateway), embedTries + 1, false},
 		"wrongkey": {status(http.StatusUnauthorized), 1, true},
-		"none":     {reply(`{"data":[]}`), embedTries, true},
+		"none":     {reply(`{"data":[]}`), outageAfter, false},
 		"few":      {reply(`{"data":[{"embedding":[1,0,0,0,0,0,0,0]}]}`), 1, false},
 		"hollow":   {reply(`{"data":[{"embedding":[]},{"embedding":[]}]}`), 1, false},
 	} {
@@ -99,7 +99,7 @@ func TestEndpointFaults(t *testing.T) {
 			if doc := s.failed(id, document.Embedder); !strings.Contains(doc.ErrorMessage, mock.url) {
 				t.Errorf("%q does not name the endpoint", doc.ErrorMessage)
 			}
-			_, err := s.Retry(t.Context(), id)
+			_, err := s.Retry(t.Context(), id, false)
 			check(t, err)
 		}
 		if doc := s.processed(id); len(doc.Warnings) > 0 {
@@ -109,16 +109,54 @@ func TestEndpointFaults(t *testing.T) {
 	mock.wantEachOnce(t, 12)
 }
 
-func TestEndlessRateLimitEndsTheDocument(t *testing.T) {
+func TestDocumentsWaitOutAnOutageAndSaySo(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		var status atomic.Int32
+		mock := newEndpoint(t, 8, func(w http.ResponseWriter, _ *http.Request, _ int, _ []string) bool {
+			code := int(status.Load())
+			if code == http.StatusTooManyRequests {
+				w.Header().Set("Retry-After", "0.01")
+			}
+			if code != 0 {
+				w.WriteHeader(code)
+			}
+			return code != 0
+		})
+		timing := quick()
+		timing.stall = time.Millisecond
+		status.Store(http.StatusInternalServerError)
+		s := open(t, db, Config{LoadEmbedder: mock.load, timing: timing})
+		ids := []string{s.upload("a", "first").ID, s.upload("b", "second").ID}
+		for _, id := range ids {
+			s.waitingOn(id, "500")
+		}
+		status.Store(http.StatusTooManyRequests)
+		for _, id := range ids {
+			s.waitingOn(id, "asked for a pause")
+		}
+		figures, err := s.Figures(t.Context())
+		if err != nil || figures.Stuck != 2 || len(figures.SomeStuck) != 2 || len(s.find("second", 0)) != 1 {
+			t.Errorf("during the outage: %+v, %v", figures, err)
+		}
+		status.Store(0)
+		for _, id := range ids {
+			s.processed(id)
+		}
+	})
+}
+
+func TestABatchThatAloneKeepsFailingEndsItsDocument(t *testing.T) {
 	t.Parallel()
+	var engine atomic.Pointer[Engine]
 	mock := newEndpoint(t, 8, func(w http.ResponseWriter, _ *http.Request, _ int, _ []string) bool {
-		w.Header().Set("Retry-After", "0.01")
-		w.WriteHeader(http.StatusTooManyRequests)
+		engine.Load().pipeline.pause.succeeded() // as another document's batch does meanwhile
+		w.WriteHeader(http.StatusInternalServerError)
 		return true
 	})
 	timing := quick()
-	timing.stall = 50 * time.Millisecond
+	timing.backoff = time.Microsecond
 	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load, timing: timing})
+	engine.Store(s.Engine)
 	s.failed(s.upload("a", "text").ID, document.Embedder)
 }
 

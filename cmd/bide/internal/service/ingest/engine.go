@@ -62,12 +62,14 @@ type Extractor interface {
 	Extract(context.Context, extract.Request) (extract.Result, error)
 }
 
-// A Change says what may read differently now. Any change but an answer's may alter the lists.
+// A Change says what may read differently now.
 type Change struct {
-	IDs    []string // documents
-	Answer string   // an answer's id
-	Feed   bool
-	All    bool // everything, the feed included
+	IDs         []string // documents, and so the lists
+	Deleted     bool     // some documents are gone, and so are the answers that cite them
+	Collections bool
+	Answer      string // an answer's id
+	Feed        bool
+	All         bool // everything, the feed included
 }
 
 // An Engine is safe for concurrent use. Errors meant for clients are of type *document.Refusal.
@@ -137,7 +139,7 @@ func (e *Engine) assemble(ctx context.Context) error {
 		estimator: e.estimator, model: e.model, workers: e.config.Workers, timing: e.timing, log: e.log}
 	e.pipeline.register()
 	e.maintenance = &maintenance{store: e.store, files: e.files, queue: e.queue, pipeline: e.pipeline,
-		timing: e.timing, log: e.log}
+		deleted: newSignal(), timing: e.timing, log: e.log}
 	return nil
 }
 
@@ -146,6 +148,11 @@ func (e *Engine) openBackend(ctx context.Context) (store.Backend, error) {
 	case url == "":
 		if e.config.Workers == 0 {
 			e.log.Warn("with --workers 0 on SQLite, uploads stay queued; other replicas need --database-url")
+		}
+		if dir := e.config.DataDir; sqlite.IsNew(dir) && files.AnyIn(dir) {
+			return nil, fmt.Errorf("%[1]s holds uploaded files, but its database %[2]s is empty or missing: restore "+
+				"%[2]s from a backup, give the --database-url that these files belong to, or move the folder "+
+				"\"files\" away to start afresh", dir, sqlite.Filename)
 		}
 		return sqlite.Open(ctx, e.config.DataDir)
 	case strings.HasPrefix(url, "postgres://"), strings.HasPrefix(url, "postgresql://"):
@@ -177,6 +184,7 @@ func (e *Engine) start(ctx context.Context) error {
 	}
 	e.background.Go(func() { e.pipeline.loadModel(ctx, e.config.LoadEmbedder) })
 	e.background.Go(func() { e.maintenance.run(ctx) })
+	e.background.Go(func() { report(ctx, e.log, "verify the database", e.store.Verify(ctx)) })
 	e.background.Go(func() {
 		e.positions.follow(ctx, e.timing.backoff, func(moved []string) { e.config.OnChange(Change{IDs: moved}) })
 	})
@@ -185,13 +193,17 @@ func (e *Engine) start(ctx context.Context) error {
 
 // Close lets running jobs finish until ctx ends, and then interrupts them. Nothing is lost either way.
 func (e *Engine) Close(ctx context.Context) error {
-	err := e.queue.Stop(ctx)
+	last := context.WithoutCancel(ctx)
+	report(last, e.log, "put back the running jobs, which will be rescued", e.queue.Stop(ctx))
 	e.stop()
 	e.background.Wait()
-	return errors.Join(err, e.files.Close(), e.store.Close())
+	if e.config.DatabaseURL == "" {
+		e.maintenance.finish(last)
+	}
+	return errors.Join(e.files.Close(), e.store.Close())
 }
 
-// Ready reports whether the database and the file store answer.
+// Ready reports whether the database is sound, and it and the file store answer.
 func (e *Engine) Ready(ctx context.Context) error {
 	if err := e.store.Ping(ctx); err != nil {
 		return err
@@ -201,12 +213,9 @@ func (e *Engine) Ready(ctx context.Context) error {
 
 func (e *Engine) changed(c store.Change, stalePositions signal) {
 	e.queue.Changed(c)
-	change := Change{Answer: c.Answer, Feed: c.Feed || c.All, All: c.All}
-	if c.Document != "" {
-		change.IDs = []string{c.Document}
-	}
-	if c.Document != "" || c.All {
+	if len(c.Documents) > 0 || c.All {
 		stalePositions.raise()
 	}
-	e.config.OnChange(change)
+	e.config.OnChange(Change{IDs: c.Documents, Deleted: c.Deleted, Collections: c.Collections || c.Feed,
+		Answer: c.Answer, Feed: c.Feed || c.All, All: c.All})
 }

@@ -36,6 +36,7 @@ type part struct {
 	extract.Result
 	chunks []document.Chunk
 	took   time.Duration
+	like   *store.Reading // if set, chunks that are as in this reading take its vectors
 }
 
 // due reports whether the job's part has yet to be saved.
@@ -57,8 +58,18 @@ func (p *pipeline) extract(ctx context.Context, job extractJob, try int) error {
 	if err != nil {
 		return err
 	}
+	if job.Page == 0 {
+		if read, found, err := p.copyTwin(ctx, &rec); err != nil {
+			return err
+		} else if found {
+			return p.savePart(ctx, job, read)
+		}
+	}
 	read, err := p.readPart(ctx, job, &rec)
 	if err != nil {
+		return err
+	}
+	if read.like, err = p.predecessor(ctx, &rec); err != nil {
 		return err
 	}
 	return p.savePart(ctx, job, read)
@@ -124,6 +135,11 @@ func (p *pipeline) savePart(ctx context.Context, job extractJob, read part) erro
 					return err
 				}
 			}
+			if read.like != nil {
+				if err := tx.CopyVectors(*read.like, tx.ChunkCount+first); err != nil {
+					return err
+				}
+			}
 			if last {
 				tx.Work.Extracting += read.took + time.Since(start)
 				return p.closePart(tx, job, read)
@@ -162,10 +178,19 @@ func (p *pipeline) closePart(tx *store.Tx, job extractJob, read part) error {
 	var next []queue.Job
 	end := tx.ChunkCount + len(read.chunks)
 	for first := tx.ChunkCount; first < end; first += batchSize {
+		batch := embedJob{run: job.run, First: first, End: min(first+batchSize, end)}
+		if read.like != nil {
+			if n, err := tx.CountVectors(batch.First, batch.End); err != nil {
+				return err
+			} else if n == batch.End-batch.First {
+				tx.Work.Settled += n
+				continue
+			}
+		}
 		if err := tx.OpenBatch(first); err != nil {
 			return err
 		}
-		next = append(next, embedJob{run: job.run, First: first, End: min(first+batchSize, end)})
+		next = append(next, batch)
 	}
 	tx.Type, tx.PageCount, tx.ChunkCount = read.Type, read.Pages, end
 	tx.Work.NextPage = read.NextPage

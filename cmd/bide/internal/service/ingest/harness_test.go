@@ -36,7 +36,7 @@ func quick() *timing {
 	return &timing{
 		backoff: 5 * time.Millisecond, slowCall: time.Hour, stall: time.Hour,
 		modelGrace: time.Hour, modelRetry: 10 * time.Millisecond,
-		heartbeat: time.Hour, silence: time.Hour, sweep: time.Hour, poll: 100 * time.Millisecond,
+		heartbeat: time.Hour, silence: time.Hour, sweep: time.Hour, poll: 50 * time.Millisecond,
 	}
 }
 
@@ -96,12 +96,16 @@ func eventually(t *testing.T, what string, ok func() bool) {
 }
 
 func (s *service) tryUpload(name, content, collection string) (document.Document, error) {
+	return s.tryUploadAt("", name, content, collection)
+}
+
+func (s *service) tryUploadAt(path, name, content, collection string) (document.Document, error) {
 	up, err := s.Spool(name, strings.NewReader(content))
 	defer up.Discard()
 	if err != nil {
 		return document.Document{}, err
 	}
-	return s.Commit(s.t.Context(), up, collection)
+	return s.Commit(s.t.Context(), up, collection, path)
 }
 
 func (s *service) upload(name, content string) document.Document {

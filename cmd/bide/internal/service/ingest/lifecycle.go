@@ -1,15 +1,59 @@
 package ingest
 
 import (
-	"context"
-	"errors"
+	"fmt"
 	"math"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
-	"github.com/bide/bide/cmd/bide/internal/service/queue"
+	"github.com/bide/bide/cmd/bide/internal/service/extract"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
+
+// queueUp starts a run through the pipeline. If the document or its path has a text in search, that
+// stays, and the new one is hidden until it is complete.
+func (e *Engine) queueUp(tx *store.Tx, kind document.EventKind) error {
+	previous := tx.Work.Previous
+	switch tx.Status {
+	case document.Uploaded, document.Processing:
+		if err := dropWork(tx); err != nil {
+			return err
+		}
+	case document.Processed:
+		if tx.ReplacedAt == nil {
+			previous = &store.Previous{Reading: tx.ReadingNumber, Model: tx.Model, Document: tx.Document}
+		}
+	}
+	rival, err := tx.HasRival()
+	if err != nil {
+		return err
+	}
+	now := store.Now()
+	tx.Document = document.Document{
+		ID: tx.ID, CollectionID: tx.CollectionID, Filename: tx.Filename, Size: tx.Size, SHA256: tx.SHA256,
+		Path: tx.Path, Version: tx.Version, CreatedAt: tx.CreatedAt,
+		Type: extract.TypeOf(tx.Filename), Status: document.Uploaded, Stage: document.Queued,
+		Attempt: tx.Attempt + 1, UpdatedAt: now,
+	}
+	tx.Work = store.Work{Run: tx.Work.Run + 1, QueuedAt: now, Previous: previous, Hidden: rival || previous != nil}
+	tx.ReadingNumber, tx.Model, tx.Waiting = tx.Work.Run, "", true
+	if tx.Work.Hidden {
+		if err := tx.Hide(tx.Reading()); err != nil {
+			return err
+		}
+	}
+	e.estimator.estimate(&tx.Record)
+	if err := e.queue.Add(tx, extractJob{run: runOf(&tx.Record)}); err != nil {
+		return err
+	}
+	others, err := tx.JoinQueue(kind)
+	if err == nil && others >= e.config.MaxQueue {
+		return &document.Refusal{Reason: document.QueueFull, RetryAfter: e.positions.nextVacancy(), Message: fmt.Sprintf(
+			"The queue is full, with %d documents unfinished; send the request again shortly.", others)}
+	}
+	return err
+}
 
 // advance notes that a step has been done, and publishes the document if it was the last.
 func (p *pipeline) advance(tx *store.Tx) error {
@@ -23,24 +67,77 @@ func (p *pipeline) advance(tx *store.Tx) error {
 			return err
 		}
 	}
-	tx.Status, tx.Progress, tx.ProcessedAt = document.Processed, 1, new(tx.UpdatedAt)
+	return publish(tx)
+}
+
+// publish puts the document's text in place of its previous one, and of earlier versions.
+func publish(tx *store.Tx) error {
+	earlier, err := tx.LockEarlier()
+	if err != nil {
+		return err
+	}
+	if tx.Work.Hidden {
+		if err := tx.Reveal(tx.Reading()); err != nil {
+			return err
+		}
+	}
+	if previous := tx.Work.Previous; previous != nil {
+		if err := tx.Discard(store.Reading{Document: tx.ID, Number: previous.Reading}, keepReplaced); err != nil {
+			return err
+		}
+	}
+	tx.Status, tx.Progress, tx.ProcessedAt, tx.Work.Previous = document.Processed, 1, new(tx.UpdatedAt), nil
 	end(tx)
 	if err := tx.AddTiming(timingOf(&tx.Record)); err != nil {
 		return err
 	}
-	return tx.Announce(document.EventProcessed)
-}
-
-// fail ends the document and takes it out of search.
-func fail(tx *store.Tx, failure *document.Failure) error {
-	tx.Status, tx.ErrorCode, tx.ErrorMessage = document.Failed, failure.Code, failure.Message
-	tx.UpdatedAt, tx.ChunkCount = store.Now(), 0
-	end(tx)
-	tx.StopWork()
-	if err := tx.DropChunks(0); err != nil {
+	if err := tx.Announce(document.EventProcessed); err != nil {
 		return err
 	}
+	return replace(earlier...)
+}
+
+// fail ends the run, and says so in the feed.
+func fail(tx *store.Tx, failure *document.Failure) error {
+	if err := abandon(tx, failure); err != nil {
+		return err
+	}
+	if tx.Status == document.Processed {
+		return tx.Announce(document.EventProcessed)
+	}
 	return tx.Announce(document.EventFailed)
+}
+
+const rereadFailed = "Reading it again failed, so it keeps its earlier text. "
+
+// abandon ends the run. The document fails, unless it has a previous text to go back to.
+func abandon(tx *store.Tx, failure *document.Failure) error {
+	if err := dropWork(tx); err != nil {
+		return err
+	}
+	tx.UpdatedAt = store.Now()
+	end(tx)
+	previous := tx.Work.Previous
+	if previous == nil {
+		tx.Status, tx.ErrorCode, tx.ErrorMessage, tx.ChunkCount = document.Failed, failure.Code, failure.Message, 0
+		return nil
+	}
+	was := previous.Document
+	tx.ReadingNumber, tx.Model, tx.Work.Previous = previous.Reading, previous.Model, nil
+	tx.Status, tx.Progress, tx.ProcessedAt = document.Processed, 1, was.ProcessedAt
+	tx.Type, tx.PageCount, tx.ChunkCount = was.Type, was.PageCount, was.ChunkCount
+	tx.Warnings = slices.DeleteFunc(was.Warnings, func(w string) bool { return strings.HasPrefix(w, rereadFailed) })
+	tx.Warn(rereadFailed + failure.Message)
+	return nil
+}
+
+// dropWork stops the run's jobs, and takes what it has read out of search.
+func dropWork(tx *store.Tx) error {
+	tx.StopWork()
+	if err := tx.CloseBatches(); err != nil {
+		return err
+	}
+	return tx.Discard(tx.Reading(), 0)
 }
 
 func end(tx *store.Tx) {
@@ -57,60 +154,4 @@ func timingOf(rec *store.Record) document.Timing {
 		t.ETAError = new(math.Abs(eta.Sub(t.FinishedAt).Seconds()) / t.Total.Seconds())
 	}
 	return t
-}
-
-// putOff has a job tried again after wait at no cost in tries, and the status say why. If the
-// document has been waiting with no advance for too long, it returns failure instead, if there is one.
-func (p *pipeline) putOff(ctx context.Context, r run, why string, wait time.Duration, failure error) error {
-	_, err := p.update(ctx, r, func(tx *store.Tx) error {
-		if failure != nil && tx.WaitingOn != "" && time.Since(tx.UpdatedAt) > p.timing.stall {
-			return failure
-		}
-		tx.WaitingOn = why
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return queue.Snooze(wait)
-}
-
-// noteWait has the status say what holds the work up, until it next advances.
-func (p *pipeline) noteWait(ctx context.Context, r run, why string) {
-	p.note(ctx, r.Document, func(rec *store.Record) {
-		if r.current(rec) {
-			rec.WaitingOn = why
-		}
-	})
-}
-
-// noteSlow is noteWait for a call of the embedder that is taking long, unless more is known.
-func (p *pipeline) noteSlow(ctx context.Context, r run) {
-	p.note(ctx, r.Document, func(rec *store.Record) {
-		if r.current(rec) && rec.WaitingOn == "" && time.Since(rec.UpdatedAt) >= p.timing.slowCall {
-			rec.WaitingOn = "the embedder, which has not answered yet"
-		}
-	})
-}
-
-// noteAttempt has the status show that work was cut short and is being taken up again.
-func (p *pipeline) noteAttempt(ctx context.Context, id string) {
-	p.note(ctx, id, func(rec *store.Record) {
-		if rec.Status == document.Processing {
-			rec.Attempt++
-			rec.UpdatedAt = store.Now()
-			rec.Work.SettledAt = rec.UpdatedAt // the gap says nothing about speed
-		}
-	})
-}
-
-// note makes a change that only informs, so work goes on if it cannot be made.
-func (p *pipeline) note(ctx context.Context, id string, change func(*store.Record)) {
-	_, err := p.store.Update(ctx, id, func(tx *store.Tx) error {
-		change(&tx.Record)
-		return nil
-	})
-	if _, refused := errors.AsType[*document.Refusal](err); !refused {
-		report(ctx, p.log, "update a document's status", err)
-	}
 }

@@ -26,6 +26,7 @@ type maintenance struct {
 	files    files.Store
 	queue    *queue.Queue
 	pipeline *pipeline
+	deleted  signal
 	timing   timing
 	log      *slog.Logger
 }
@@ -35,6 +36,7 @@ func (m *maintenance) run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { m.every(ctx, m.timing.heartbeat, "renew jobs", m.heartbeat) })
 	loops.Go(func() { m.every(ctx, m.timing.sweep, "tidy up", m.sweep) })
+	loops.Go(func() { m.clearAway(ctx) })
 	loops.Wait()
 }
 
@@ -74,7 +76,6 @@ func (m *maintenance) sweep(ctx context.Context) error {
 		m.store.PruneFeed(ctx, keptEvents),
 		m.store.PruneTimings(ctx, keptTimings),
 		m.store.PruneAnswers(ctx, time.Now().Add(-keptAnswers)),
-		m.removeOrphans(ctx, abandoned),
 	)
 }
 
@@ -106,26 +107,4 @@ func (m *maintenance) failStalled(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// removeOrphans removes the files of deleted documents, and uploads left alone for the given time.
-func (m *maintenance) removeOrphans(ctx context.Context, age time.Duration) error {
-	m.files.ClearSpool(age)
-	orphans, err := m.store.Orphans(ctx, time.Now().Add(abandoned-age))
-	if err != nil {
-		return err
-	}
-	for _, file := range orphans {
-		if err := m.removeFile(ctx, file); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *maintenance) removeFile(ctx context.Context, file string) error {
-	if err := m.files.Delete(ctx, file); err != nil {
-		return err
-	}
-	return m.store.DropOrphan(ctx, file)
 }

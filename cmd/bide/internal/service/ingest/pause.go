@@ -10,38 +10,45 @@ import (
 
 // A pause holds back every call of the embedder, since a request for a pause is not about one batch.
 type pause struct {
-	mu    sync.Mutex
-	until time.Time
-	since time.Time // from when every call has failed; zero after one that worked
+	mu       sync.Mutex
+	until    time.Time
+	failures int // calls in a row
 }
 
-// succeeded notes a call that worked.
-func (p *pause) succeeded() {
+// succeeded notes a call that worked, and returns how many had failed before it.
+func (p *pause) succeeded() (failures int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.since = time.Time{}
+	failures, p.failures = p.failures, 0
+	return failures
 }
 
-// failingFor reports whether every call has failed for longer than d.
-func (p *pause) failingFor(d time.Duration) bool {
+// failed notes a call that failed, and returns how many have in a row. It holds back the next for as
+// long as the hint says, or with none for a time that doubles from a tenth of backoff to ten times it.
+func (p *pause) failed(hint, backoff time.Duration) (failures int) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	return !p.since.IsZero() && time.Since(p.since) > d
+	p.failures++
+	failures = p.failures
+	p.mu.Unlock()
+
+	wait := backoff / 10
+	if hint == 0 {
+		wait = min(wait<<min(failures-1, 10), 10*backoff)
+	}
+	p.extend(max(hint, wait))
+	return failures
 }
 
-// extend notes a call that failed, and holds back the next for d.
+// extend holds back the next call for at least d.
 func (p *pause) extend(d time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.since.IsZero() {
-		p.since = time.Now()
-	}
 	if d > time.Until(p.until) {
 		p.until = time.Now().Add(d)
 	}
 }
 
-// errStillPaused puts a job back before its time runs out, which would cost it a try.
+// errStillPaused puts a job back to wait out the pause, at no cost in tries.
 var errStillPaused = queue.Snooze(0)
 
 func (p *pause) wait(ctx context.Context) error {

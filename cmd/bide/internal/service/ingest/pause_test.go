@@ -35,3 +35,17 @@ func TestLongPauseEndsAJobBeforeItsTimeDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestThePauseDoublesInAnOutageUpToALimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var p pause
+		for n := range 100 {
+			start := time.Now()
+			p.failed(0, time.Second)
+			check(t, p.wait(t.Context()))
+			if want := min(100*time.Millisecond<<min(n, 20), 10*time.Second); time.Since(start) != want {
+				t.Fatalf("after %d failures the pause is %v, want %v", n+1, time.Since(start), want)
+			}
+		}
+	})
+}

@@ -183,7 +183,7 @@ func TestManyUploadsAtOnceAllFinishOnce(t *testing.T) {
 			})
 		}
 		uploads.Wait()
-		docs, err := s.Documents(t.Context(), "")
+		docs, err := s.Documents(t.Context(), Filter{})
 		check(t, err)
 		for _, doc := range docs {
 			s.processed(doc.ID)

@@ -38,7 +38,12 @@ type Figures struct {
 	store.Counts
 	Model   string            // this replica's; "" if it has none
 	Timings []document.Timing // the latest, newest first
+
+	SomeFailed, SomeStuck []document.Document // a few of each
 }
+
+// examples is how many failed or stuck documents the figures name.
+const examples = 3
 
 // Figures returns what there is to tune the service by.
 func (e *Engine) Figures(ctx context.Context) (f Figures, err error) {
@@ -46,6 +51,13 @@ func (e *Engine) Figures(ctx context.Context) (f Figures, err error) {
 		f.Model = model.Model()
 	}
 	if f.Counts, err = e.store.Counts(ctx); err != nil {
+		return f, err
+	}
+	if f.SomeFailed, err = e.Documents(ctx, Filter{Statuses: []document.Status{document.Failed}, Limit: examples}); err != nil {
+		return f, err
+	}
+	stuck, err := e.store.Stuck(ctx, examples)
+	if f.SomeStuck, err = e.showAll(ctx, stuck, err); err != nil {
 		return f, err
 	}
 	f.Timings, err = e.store.Timings(ctx, keptTimings)

@@ -92,7 +92,7 @@ func TestFileThatKillsItsReaderFails(t *testing.T) {
 	})
 }
 
-func TestFileThatKillsTheServerFails(t *testing.T) {
+func TestAKilledServerBlamesNoFile(t *testing.T) {
 	t.Parallel()
 	reading := make(chan struct{}, 1)
 	config := Config{Extractor: extractorFunc(func(ctx context.Context, _ extract.Request) (extract.Result, error) {
@@ -101,14 +101,17 @@ func TestFileThatKillsTheServerFails(t *testing.T) {
 		return extract.Result{}, ctx.Err()
 	})}
 	s := open(t, storetest.SQLite(t), config)
-	id := s.upload("poison", "poison").ID
-	for range extractTries {
+	id := s.upload("healthy", "healthy").ID
+	for range extractTries - 1 {
 		receive(t, reading)
 		image := s.crashImage()
 		s.close()
 		s = open(t, image, config)
 	}
-	s.failed(id, document.Crashed)
+	receive(t, reading)
+	image := s.crashImage()
+	s.close()
+	open(t, image, Config{}).processed(id)
 }
 
 func TestDocumentWithNoJobIsFailed(t *testing.T) {
@@ -178,7 +181,7 @@ func TestBackupUnderLoadRestoresWhole(t *testing.T) {
 	}
 
 	restored := open(t, image, Config{})
-	docs, err := restored.Documents(t.Context(), "")
+	docs, err := restored.Documents(t.Context(), Filter{})
 	check(t, err)
 	for _, doc := range docs {
 		restored.processed(doc.ID)
@@ -190,9 +193,20 @@ func TestBackupUnderLoadRestoresWhole(t *testing.T) {
 	wantRefusal(t, err, document.CursorGone)
 
 	check(t, s.files.Delete(t.Context(), kept.ID))
+	done, err := Backup(t.Context(), s.config, filepath.Join(t.TempDir(), "backup"))
+	if err != nil || len(done.Missing) != 1 || done.Missing[0].ID != kept.ID {
+		t.Errorf("with a file missing: %+v, %v", done, err)
+	}
+}
+
+func TestABackupThatFailsLeavesNothing(t *testing.T) {
+	t.Parallel()
+	s := open(t, storetest.SQLite(t), Config{Workers: noWorkers})
+	s.upload("a", "a")
+	s.upload("b", "b")
 	dest := filepath.Join(t.TempDir(), "backup")
-	_, err = Backup(t.Context(), s.config, dest)
+	_, err := Backup(t.Context(), Config{DataDir: s.config.DataDir, BlobURL: t.TempDir()}, dest)
 	if left, _ := os.ReadDir(filepath.Dir(dest)); err == nil || len(left) > 0 {
-		t.Errorf("with a file missing: the error %v, and %v left behind", err, left)
+		t.Errorf("with the wrong file store: the error %v, and %v left behind", err, left)
 	}
 }

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
@@ -59,8 +60,8 @@ func (p *pipeline) reembed(ctx context.Context, job reembedJob, _ int) error {
 	}
 	for batch := range slices.Chunk(ids, batchSize) {
 		err := p.reembedBatch(ctx, job.Document, model, batch)
-		if hint, ok := embed.RetryAfter(err); ok {
-			return queue.Snooze(hint)
+		if _, down := errors.AsType[outage](err); down {
+			return errStillPaused
 		} else if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ type timing struct {
 	backoff time.Duration // before a job's second try; it doubles with each
 
 	slowCall time.Duration // after which the status says that it is waiting for the embedder
-	stall    time.Duration // for which a document may be told to wait, with no advance
+	stall    time.Duration // for which a document waits for its missing file
 
 	modelGrace time.Duration // after start, for which jobs wait for a model that is still loading
 	modelRetry time.Duration // before loading it again; it doubles up to 16 times that

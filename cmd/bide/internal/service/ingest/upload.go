@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
-	"github.com/bide/bide/cmd/bide/internal/service/extract"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
@@ -24,8 +24,8 @@ const abandoned = time.Hour
 
 // An Upload is a file that has been received and is not a document yet.
 type Upload struct {
-	filename, path, sha256 string
-	size                   int64
+	filename, spooled, sha256 string
+	size                      int64
 }
 
 // Spool writes a file to disk, to be given to [Engine.Commit] once its collection is known.
@@ -34,7 +34,7 @@ func (e *Engine) Spool(filename string, r io.Reader) (*Upload, error) {
 	if err != nil {
 		return nil, err
 	}
-	up := &Upload{filename: filename, path: file.Name()}
+	up := &Upload{filename: filename, spooled: file.Name()}
 	hash := sha256.New()
 	up.size, err = io.Copy(io.MultiWriter(file, hash), io.LimitReader(r, e.config.MaxUpload+1))
 	if err := errors.Join(err, file.Close()); err != nil {
@@ -53,76 +53,154 @@ func (e *Engine) Spool(filename string, r io.Reader) (*Upload, error) {
 // Discard removes what is left of the upload. Call it after Commit too. It does nothing on nil.
 func (up *Upload) Discard() {
 	if up != nil {
-		os.Remove(up.path)
+		os.Remove(up.spooled)
 	}
 }
 
 // Commit makes the upload a document of the collection ("" for the default), and returns once that
-// would survive a power cut. If the collection has the same bytes, it returns their document
-// instead, and runs it again if it had failed.
-func (e *Engine) Commit(ctx context.Context, up *Upload, collection string) (document.Document, error) {
-	collection = cmp.Or(collection, document.DefaultCollection)
-	rec, err := e.store.Find(ctx, collection, up.sha256)
-	if document.Refused(err, document.NotFound) {
-		if rec, err = e.add(ctx, up, collection); !document.Refused(err, document.Conflict) {
-			return e.show(ctx, rec, err)
+// would survive a power cut. At a known path it is the next version. If its bytes are there already,
+// or with no path anywhere in the collection, it returns their document instead, and runs that again
+// if it had failed.
+func (e *Engine) Commit(ctx context.Context, up *Upload, collection, path string) (document.Document, error) {
+	a := arrival{Upload: up, collection: cmp.Or(collection, document.DefaultCollection), path: path}
+	for {
+		twins, err := e.store.WithContent(ctx, a.collection, up.sha256)
+		if err != nil {
+			return document.Document{}, err
 		}
-		rec, err = e.store.Find(ctx, collection, up.sha256) // a twin got in first
-	}
-	if err == nil && rec.Status == document.Failed {
-		rec, err = e.store.Update(ctx, rec.ID, func(tx *store.Tx) error {
-			if tx.Status != document.Failed {
-				return nil
+		if a.match(twins) == nil {
+			if a.id, err = e.storeFile(ctx, up); err != nil {
+				return document.Document{}, err
 			}
-			tx.Filename = up.filename // a better name may be the cure
-			return e.queueUp(tx, document.EventRetried)
-		})
+		}
+		rec, err := e.store.Place(ctx, a.collection, func(tx *store.Tx) (*store.Tx, error) { return e.place(tx, &a) })
+		switch {
+		case errors.Is(err, errNoFile):
+			continue
+		case a.id == "" && err == nil:
+			err = e.replaceLostFile(ctx, rec.ID, up)
+		case a.id != "" && (err != nil || rec.ID != a.id):
+			e.dropUnused(ctx, a.id, err)
+		}
+		rec.Duplicate = a.duplicate
+		return e.show(ctx, rec, err)
 	}
-	rec.Duplicate = true
-	return e.show(ctx, rec, err)
 }
 
-// add stores the file first and the document second, so that no document is ever without its file.
-func (e *Engine) add(ctx context.Context, up *Upload, collection string) (store.Record, error) {
-	id := uuid.NewString()
-	if err := e.store.AddOrphan(ctx, id, time.Now().Add(abandoned)); err != nil {
-		return store.Record{}, err
-	}
-	if err := e.files.Put(ctx, id, up.path); err != nil {
-		return store.Record{}, err
-	}
-	rec, err := e.store.Add(ctx, id, collection, up.sha256, up.size, func(tx *store.Tx) error {
-		tx.Filename = up.filename
-		return e.queueUp(tx, document.EventAdded)
-	})
-	if err != nil {
-		// After a lost connection the commit may have happened. The list of orphaned files knows, later.
-		if _, missing := e.store.Get(ctx, id); document.Refused(missing, document.NotFound) &&
-			!document.Refused(err, document.Unavailable) {
-			report(ctx, e.log, "remove a refused file", e.maintenance.removeFile(ctx, id))
+// An arrival is an upload on its way into a collection.
+type arrival struct {
+	*Upload
+	collection, path string
+	id               string // of its file, once that is stored
+	duplicate        bool
+}
+
+// errNoFile says that an upload's twin has just been deleted, so its file must be stored after all.
+var errNoFile = errors.New("the file is not stored")
+
+// match returns the one among the documents with the upload's bytes that stands for it, or nil.
+func (a *arrival) match(twins []store.Record) (found *store.Record) {
+	for _, twin := range twins {
+		switch {
+		case a.path != "" && twin.Path == a.path:
+			if twin.ReplacedAt == nil || found == nil || found.Path == "" || found.ReplacedAt != nil {
+				found = &twin
+			}
+		case found != nil, twin.ReplacedAt != nil:
+		case a.size == 0 && twin.Filename != a.filename: // no content is nothing to have in common
+		case a.path == "" || twin.Path == "":
+			found = &twin
 		}
 	}
-	return rec, err
+	return found
 }
 
-// queueUp starts a run through the pipeline, for a new document or a failed one.
-func (e *Engine) queueUp(tx *store.Tx, kind document.EventKind) error {
-	now := store.Now()
-	tx.Document = document.Document{
-		ID: tx.ID, CollectionID: tx.CollectionID, Filename: tx.Filename, Size: tx.Size, SHA256: tx.SHA256, CreatedAt: tx.CreatedAt,
-		Type: extract.TypeOf(tx.Filename), Status: document.Uploaded, Stage: document.Queued,
-		Attempt: tx.Attempt + 1, UpdatedAt: now,
+// place returns the document that an upload becomes, or has been all along.
+func (e *Engine) place(tx *store.Tx, a *arrival) (*store.Tx, error) {
+	listed, err := tx.LockPath(a.collection, a.path)
+	if err != nil {
+		return nil, err
 	}
-	tx.Work = store.Work{Run: tx.Work.Run + 1, QueuedAt: now}
-	tx.Waiting = true
-	e.estimator.estimate(&tx.Record)
-	if err := e.queue.Add(tx, extractJob{run: runOf(&tx.Record)}); err != nil {
+	twins, err := tx.WithContent(a.collection, a.sha256)
+	if err != nil {
+		return nil, err
+	}
+	twin := a.match(twins)
+	if twin == nil {
+		return e.insert(tx, a, listed)
+	}
+	doc, err := tx.Lock(twin.ID)
+	if err != nil {
+		return nil, err
+	}
+	a.duplicate = doc.ReplacedAt == nil
+	switch {
+	case a.path == "":
+	case doc.Path == "":
+		err = e.move([]*store.Tx{doc}, a.path, a.filename)
+	default:
+		err = e.restore(doc, listed)
+	}
+	if err != nil || doc.Status != document.Failed || doc.ReplacedAt != nil {
+		return doc, err
+	}
+	if doc.Path == a.path {
+		doc.Filename = a.filename // a better name may be the cure
+	}
+	return doc, e.queueUp(doc, document.EventRetried)
+}
+
+func (e *Engine) insert(tx *store.Tx, a *arrival, listed []*store.Tx) (*store.Tx, error) {
+	if a.id == "" {
+		return nil, errNoFile
+	}
+	doc, err := tx.Insert(a.id, a.collection, a.sha256, a.size)
+	if err != nil {
+		return nil, err
+	}
+	doc.Filename, doc.Path = a.filename, a.path
+	if a.path != "" {
+		last, err := tx.LastVersion(a.collection, a.path)
+		if err != nil {
+			return nil, err
+		}
+		doc.Version = last + 1
+	}
+	return doc, e.queueLatest(doc, listed, document.EventAdded)
+}
+
+// storeFile comes before the document, so that no document is ever without its file.
+func (e *Engine) storeFile(ctx context.Context, up *Upload) (id string, err error) {
+	id = uuid.NewString()
+	if err := e.store.AddOrphan(ctx, id, time.Now().Add(abandoned)); err != nil {
+		return "", err
+	}
+	if err := e.files.Put(ctx, id, up.spooled); err != nil {
+		return "", err
+	}
+	return id, nil
+}
+
+// dropUnused removes a stored file whose upload was refused with the given error, or had a twin.
+func (e *Engine) dropUnused(ctx context.Context, id string, refusal error) {
+	// After a lost connection the commit may have happened. The list of orphaned files knows, later.
+	if _, err := e.store.Get(ctx, id); document.Refused(err, document.NotFound) &&
+		!document.Refused(refusal, document.Unavailable) {
+		report(ctx, e.log, "remove an unused file", e.maintenance.removeFiles(ctx, id))
+	}
+}
+
+// replaceLostFile stores an upload as the file of its twin, if that has lost its own.
+func (e *Engine) replaceLostFile(ctx context.Context, id string, up *Upload) error {
+	file, err := e.files.Open(ctx, id)
+	if err == nil {
+		return file.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	others, err := tx.JoinQueue(kind)
-	if err == nil && others >= e.config.MaxQueue {
-		return &document.Refusal{Reason: document.QueueFull, RetryAfter: e.positions.nextVacancy(), Message: fmt.Sprintf(
-			"The queue is full, with %d documents unfinished; send the file again shortly.", others)}
+	if err := e.files.Put(ctx, id, up.spooled); err != nil {
+		return err
 	}
-	return err
+	e.dropUnused(ctx, id, nil) // it may have been missing because the document was being deleted
+	return nil
 }

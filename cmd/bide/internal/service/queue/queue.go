@@ -76,8 +76,8 @@ func (q *Queue) Add(tx *store.Tx, jobs ...Job) error {
 // Changed wakes the workers that have new jobs, and interrupts the jobs that are no longer wanted.
 func (q *Queue) Changed(c store.Change) {
 	q.listener.notify(c.Queues)
-	if c.Stopped {
-		q.running.interrupt(c.Document)
+	for _, document := range c.Stopped {
+		q.running.interrupt(document)
 	}
 }
 

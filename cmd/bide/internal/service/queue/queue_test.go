@@ -97,7 +97,8 @@ func TestOnlyJobsThatAreNotRenewedAreRescued(t *testing.T) {
 		ctx := t.Context()
 		q, s := open(t, db)
 		check(t, s.Transact(ctx, func(tx *store.Tx) error { return q.Add(tx, job{"alive"}, job{"dead"}) }))
-		must(q.backend.Writer().Exec(`UPDATE river_job SET state = 'running', attempted_at = ` + q.backend.Ago(time.Hour)))
+		must(q.backend.Writer().Exec(`UPDATE river_job SET state = 'running', attempt = 1,
+			attempted_at = ` + q.backend.Ago(time.Hour)))
 		_, done := q.running.add(ctx, 1, "alive")
 		defer done()
 		check(t, q.Renew(ctx))
@@ -114,7 +115,7 @@ func TestACommitWakesAWorkerAndAnInterruptionCostsNoTry(t *testing.T) {
 		check(t, s.Transact(t.Context(), func(tx *store.Tx) error { return q.Add(tx, job{"a"}, job{"b"}) }))
 		first, second := <-jobs, <-jobs
 
-		q.Changed(store.Change{Document: first.Document, Stopped: true})
+		q.Changed(store.Change{Stopped: []string{first.Document}})
 		if first.ctx.Err() == nil || second.ctx.Err() != nil {
 			t.Fatalf("the stopped job has the error %v, and the other %v", first.ctx.Err(), second.ctx.Err())
 		}

@@ -24,9 +24,10 @@ func (q *Queue) Renew(ctx context.Context) error {
 }
 
 // Rescue puts running jobs back in their queues if they have not been renewed for the given time.
-// It returns their documents.
+// That costs them no try, since a job is seldom what killed its server. It returns their documents.
 func (q *Queue) Rescue(ctx context.Context, silence time.Duration) ([]string, error) {
-	documents, err := store.QueryColumn[string](ctx, q.backend.Writer(), `UPDATE river_job SET state = 'available'
+	documents, err := store.QueryColumn[string](ctx, q.backend.Writer(), `UPDATE river_job
+		SET state = 'available', attempt = attempt - 1
 		WHERE state = 'running' AND attempted_at <= `+q.backend.Ago(silence)+` RETURNING args ->> 'document'`)
 	slices.Sort(documents)
 	return slices.Compact(documents), q.backend.Explain(err)

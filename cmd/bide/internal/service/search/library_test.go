@@ -225,7 +225,9 @@ func TestNamesFollowTheFeed(t *testing.T) {
 		finds("after a rename", "beta", 0)
 		finds("after a rename", "gamma", 1)
 		l.add("delta.md", "text")
-		if err := errors.Join(err, l.store.Delete(ctx, "alpha.md"), l.store.PruneFeed(ctx, 0)); err != nil {
+		if _, err := l.store.Delete(ctx, "alpha.md"); err != nil {
+			t.Fatal(err)
+		}
 			t.Fatal(err)
 		}
 		finds("after the feed was pruned", "delta", 1)

@@ -1,8 +1,13 @@
 package stats
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strconv"
+	"strings"
+
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 const (
@@ -12,11 +17,18 @@ const (
 )
 
 // advise applies the usual rules for tuning a poller. Each sentence cites the figure behind it.
-func advise(r Report) []string {
+func advise(r Report, w Work) []string {
 	var advice []string
 	say := func(format string, args ...any) { advice = append(advice, fmt.Sprintf(format, args...)) }
 	p := r.Processing
 
+	if len(w.Stuck) > 0 {
+		say("Stuck: %s. The first is waiting on %s. Work goes on by itself once that is mended.",
+			name(w.Stuck, r.Documents.Stuck), w.Stuck[0].WaitingOn)
+	}
+	if len(w.Failed) > 0 {
+		say("Failed: %s. Each gives its cause; mend that and retry it, or delete it.", name(w.Failed, r.Documents.Failed))
+	}
 	if above(p.TimeoutRate, tolerated) {
 		say("%.0f%% of documents took over %.0f s, where a client that polls 60 times every 2 s gives up. "+
 			"Allow it %.0f attempts, which covers the 95th percentile of %.0f s.",
@@ -30,7 +42,7 @@ func advise(r Report) []string {
 		say("Load is high: pollers are being told to wait %.1f s. Lengthen fixed intervals to that, "+
 			"or add a replica.", r.Polls.Hint)
 	}
-	if r.Documents.Queued > longQueue {
+	if r.Documents.Queued > longQueue && len(w.Stuck) == 0 {
 		say("%d documents are queued. More workers would shorten the wait.", r.Documents.Queued)
 	}
 	if len(advice) > 0 {
@@ -50,3 +62,19 @@ func advise(r Report) []string {
 }
 
 func above(figure *float64, limit float64) bool { return figure != nil && *figure > limit }
+
+// name lists some of n documents, as in `5 documents ("a.pdf", "b.pdf" and 3 more)`.
+func name(some []document.Document, n int) string {
+	names := make([]string, len(some))
+	for i, doc := range some {
+		names[i] = strconv.Quote(cmp.Or(doc.Path, doc.Filename))
+	}
+	list := strings.Join(names, ", ")
+	if n > len(some) {
+		list += fmt.Sprintf(" and %d more", n-len(some))
+	}
+	if n == 1 {
+		return "1 document (" + list + ")"
+	}
+	return fmt.Sprintf("%d documents (%s)", n, list)
+}

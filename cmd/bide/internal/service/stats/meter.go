@@ -18,6 +18,8 @@ type Work struct {
 	Peak      int // the most documents that were in progress at once
 	Model     string
 	Timings   []document.Timing // the latest
+
+	Failed, Stuck []document.Document // a few of each, to name
 }
 
 // A Meter counts polls, and joins the counts with the store's figures.
@@ -68,7 +70,7 @@ func (m *Meter) Report(ctx context.Context) (Report, error) {
 		return Report{}, err
 	}
 	r := Report{Documents: w.Documents, Processing: summarize(w), Polls: m.polls(), Model: w.Model}
-	r.Advice = advise(r)
+	r.Advice = advise(r, w)
 	return r, nil
 }
 

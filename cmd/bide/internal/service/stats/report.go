@@ -25,6 +25,7 @@ type Documents struct {
 	Processing int `json:"processing"`
 	Processed  int `json:"processed"`
 	Failed     int `json:"failed"`
+	Stuck      int `json:"stuck"` // those among the queued and processing that something holds up
 }
 
 // Processing describes the latest processed documents of the whole service.

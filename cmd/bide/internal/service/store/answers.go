@@ -12,7 +12,7 @@ import (
 // SaveAnswer stores the latest state of an answer, as JSON, where every replica can read it.
 func (s *Store) SaveAnswer(ctx context.Context, id string, body []byte) error {
 	return s.transact(ctx, func(tx *Tx) error {
-		tx.change.Answer = id
+		tx.change.Answer, tx.durable = id, true
 		return tx.exec(`INSERT INTO answers VALUES ($1, $2, $3)
 			ON CONFLICT (id) DO UPDATE SET body = $2, saved_at = $3`, id, string(body), Now())
 	})
@@ -32,8 +32,8 @@ func (s *Store) ReplaceAnswer(ctx context.Context, id string, old, body []byte) 
 
 // DeleteAnswer succeeds if there is no such answer.
 func (s *Store) DeleteAnswer(ctx context.Context, id string) error {
-	return s.transact(ctx, func(tx *Tx) error {
-		tx.change.Answer = id
+	return s.free(ctx, func(tx *Tx) error {
+		tx.change.Answer, tx.durable = id, true
 		return tx.exec(`DELETE FROM answers WHERE id = $1`, id)
 	})
 }
@@ -41,8 +41,12 @@ func (s *Store) DeleteAnswer(ctx context.Context, id string) error {
 // Answer returns what was last saved under id, and when.
 func (s *Store) Answer(ctx context.Context, id string) (body []byte, savedAt time.Time, err error) {
 	err = s.read(ctx).rows(`SELECT body, saved_at FROM answers WHERE id = $1`, id).scan(&body, asTime(&savedAt))
+	if err == nil {
+		err = s.checkCitations(ctx, body)
+	}
 	if errors.Is(err, sql.ErrNoRows) {
-		err = document.Refuse(document.NotFound, "There is no such answer; it may have expired. Ask again.")
+		err = document.Refuse(document.NotFound,
+			"There is no such answer; it may have expired, or cited a document that was deleted. Ask again.")
 	}
 	return body, savedAt, err
 }

@@ -11,6 +11,7 @@ import (
 // A Backend is what differs from one database to another. Its schema is up to date: see [Migrate].
 type Backend interface {
 	Index
+	Disk
 
 	Reader() *sql.DB
 	Writer() *sql.DB
@@ -24,8 +25,6 @@ type Backend interface {
 	VectorSize() string
 	// Explain turns an outage or a full disk into a refusal, and returns other errors as they are.
 	Explain(err error) error
-	// Sync returns once all commits so far would survive a power cut.
-	Sync() error
 
 	// Broadcast tells the other replicas of c if tx commits.
 	Broadcast(ctx context.Context, tx *sql.Tx, c Change) error
@@ -33,6 +32,21 @@ type Backend interface {
 	Listen(ctx context.Context, changed func(Change))
 
 	Close() error
+}
+
+// A Disk is the care of a database's files. A database server sees to all of it by itself.
+type Disk interface {
+	// Sync returns once all commits so far would survive a power cut.
+	Sync() error
+	// KeepReserve fails unless there is room set aside for deleting.
+	KeepReserve() error
+	// UseReserve calls write, and again with that room if it is refused for a full disk.
+	UseReserve(write func() error) error
+	// Scrub removes what is left of deleted rows, and shrinks the files.
+	Scrub(ctx context.Context) error
+	// Verify looks for damage, and Damage returns any that has been met so far.
+	Verify(ctx context.Context) error
+	Damage() error
 }
 
 // An Index finds chunks by their words or their vectors. Deleting a chunk's row deletes its entries.

@@ -11,7 +11,7 @@ import (
 )
 
 const selectCollections = `SELECT id, name, description, color, created_at, created_at,
-	(SELECT count(*) FROM documents WHERE collection_id = collections.id AND status = 'processed')
+	(SELECT count(*) FROM documents WHERE collection_id = collections.id AND status = 'processed' AND ` + listed + `)
 	FROM collections `
 
 func collectionFields(c *document.Collection) []any {
@@ -36,6 +36,10 @@ func (s *Store) CheckCollection(ctx context.Context, id string) error {
 	return s.read(ctx).checkCollection(id, "")
 }
 
+func (t *transaction) lockCollection(id string) error {
+	return t.checkCollection(id, t.store.backend.ForUpdate())
+}
+
 func (c conn) checkCollection(id, lock string) error {
 	return noSuchCollection(c.rows(`SELECT id FROM collections WHERE id = $1`+lock, id).scan(new(string)))
 }
@@ -54,7 +58,7 @@ func (s *Store) CreateCollection(ctx context.Context, c document.Collection) (do
 	c = document.Collection{ID: uuid.NewString(), Name: c.Name, Description: c.Description,
 		Color: c.Color, CreatedAt: now, UpdatedAt: now}
 	return c, s.transact(ctx, func(tx *Tx) error {
-		tx.durable = true
+		tx.durable, tx.change.Collections = true, true
 		n, err := tx.count(`INSERT INTO collections VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
 			c.ID, c.Name, c.Description, c.Color, now)
 		if err == nil && n == 0 {
@@ -63,24 +67,4 @@ func (s *Store) CreateCollection(ctx context.Context, c document.Collection) (do
 		}
 		return err
 	})
-}
-
-// DeleteCollection deletes a collection if it is empty, and else returns the ids of its documents.
-func (s *Store) DeleteCollection(ctx context.Context, id string) (documents []string, err error) {
-	if id == document.DefaultCollection {
-		return nil, document.Refuse(document.Conflict,
-			"The default collection cannot be deleted; delete its documents instead.")
-	}
-	err = s.transact(ctx, func(tx *Tx) error {
-		if err := tx.checkCollection(id, s.backend.ForUpdate()); err != nil {
-			return err
-		}
-		documents, err = column[string](tx.rows(`SELECT id FROM documents WHERE collection_id = $1`, id))
-		if err != nil || len(documents) > 0 {
-			return err
-		}
-		tx.durable = true
-		return tx.exec(`DELETE FROM collections WHERE id = $1`, id)
-	})
-	return documents, err
 }

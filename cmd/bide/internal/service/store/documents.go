@@ -14,91 +14,86 @@ func (s *Store) Get(ctx context.Context, id string) (Record, error) {
 	return s.read(ctx).record(`WHERE id = $1`, id)
 }
 
-// Find returns the collection's document with the given content.
-func (s *Store) Find(ctx context.Context, collection, sha256 string) (Record, error) {
-	return s.read(ctx).record(`WHERE collection_id = $1 AND sha256 = $2`, collection, sha256)
+// WithContent returns the collection's documents that have the given bytes, oldest first.
+func (s *Store) WithContent(ctx context.Context, collection, sha256 string) ([]Record, error) {
+	return s.read(ctx).withContent(collection, sha256)
 }
 
-// List returns the documents of one collection, or of all for "", newest first.
-func (s *Store) List(ctx context.Context, collection string) ([]Record, error) {
-	const order = ` ORDER BY created_at DESC, id`
-	if collection == "" {
-		return collect(s.read(ctx).rows(selectRecords+order), recordFields)
+// WithContent is as [Store.WithContent]. It takes no locks.
+func (t *transaction) WithContent(collection, sha256 string) ([]Record, error) {
+	return t.withContent(collection, sha256)
+}
+
+func (c conn) withContent(collection, sha256 string) ([]Record, error) {
+	return collect(c.rows(selectRecords+`WHERE collection_id = $1 AND sha256 = $2 ORDER BY created_at`,
+		collection, sha256), recordFields)
+}
+
+// Place runs fn durably, while nobody else can add, move or delete the collection's documents. It
+// returns the document that fn has chosen, as fn leaves it.
+func (s *Store) Place(ctx context.Context, collection string, fn func(*Tx) (*Tx, error)) (Record, error) {
+	var doc *Tx
+	err := s.transact(ctx, func(tx *Tx) (err error) {
+		if err := tx.lockCollection(collection); err != nil {
+			return err
+		}
+		tx.durable = true
+		doc, err = fn(tx)
+		return err
+	})
+	if err != nil {
+		return Record{}, err
 	}
-	if err := s.CheckCollection(ctx, collection); err != nil {
+	return doc.Record, nil
+}
+
+// Insert adds a blank document, and takes its file off the list of orphaned files.
+func (t *transaction) Insert(id, collection, sha256 string, size int64) (*Tx, error) {
+	doc := &Tx{transaction: t}
+	doc.Document = document.Document{ID: id, CollectionID: collection, SHA256: sha256, Size: size, CreatedAt: Now()}
+	t.locked = append(t.locked, doc)
+	err := t.exec(`INSERT INTO documents (id, collection_id, sha256, size, created_at) VALUES ($1, $2, $3, $4, $5)`,
+		id, collection, sha256, size, doc.CreatedAt)
+	if err != nil {
 		return nil, err
 	}
-	return collect(s.read(ctx).rows(selectRecords+`WHERE collection_id = $1`+order, collection), recordFields)
+	return doc, t.exec(`DELETE FROM litter WHERE file = $1`, id)
 }
 
-// Add stores a new document as fn leaves it, durably, and takes its file off the list of orphaned files. If the
-// collection has the same content already, the error is a conflict.
+// Add stores a new document as fn leaves it.
 func (s *Store) Add(
 	ctx context.Context, id, collection, sha256 string, size int64, fn func(*Tx) error,
 ) (Record, error) {
-	var added Record
-	err := s.transact(ctx, func(tx *Tx) error {
-		if err := tx.checkCollection(collection, s.backend.ForUpdate()); err != nil {
-			return err
-		}
-		now := Now()
-		n, err := tx.count(`INSERT INTO documents (id, collection_id, sha256, size, created_at)
-			SELECT $1, $2, $3, $4, $5 WHERE NOT EXISTS
-			(SELECT 1 FROM documents WHERE collection_id = $2 AND sha256 = $3)`, id, collection, sha256, size, now)
+	return s.Place(ctx, collection, func(tx *Tx) (*Tx, error) {
+		doc, err := tx.Insert(id, collection, sha256, size)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if n == 0 {
-			return document.Refuse(document.Conflict, "The collection has this file already.")
-		}
-		tx.Document = document.Document{ID: id, CollectionID: collection, Size: size, CreatedAt: now}
-		tx.SHA256, tx.change.Document, tx.durable = sha256, id, true
-		if err := fn(tx); err != nil {
-			return err
-		}
-		if err := tx.exec(`DELETE FROM litter WHERE file = $1`, id); err != nil {
-			return err
-		}
-		added = tx.Record
-		return tx.save(&tx.Record)
+		return doc, fn(doc)
 	})
-	return added, err
 }
 
 // Update runs fn on a locked document and returns the result. If fn fails, nothing changes.
 func (s *Store) Update(ctx context.Context, id string, fn func(*Tx) error) (Record, error) {
-	var updated Record
-	err := s.transact(ctx, func(tx *Tx) error {
-		if err := tx.lock(id); err != nil {
+	var doc *Tx
+	err := s.transact(ctx, func(tx *Tx) (err error) {
+		if doc, err = tx.Lock(id); err != nil {
 			return err
 		}
-		if err := fn(tx); err != nil {
-			return err
-		}
-		updated = tx.Record
-		return tx.save(&tx.Record)
+		return fn(doc)
 	})
-	return updated, err
+	if err != nil {
+		return Record{}, err
+	}
+	return doc.Record, nil
 }
 
-// Delete removes a document with its chunks, durably, and puts its file on the list of orphaned files.
-func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.transact(ctx, func(tx *Tx) error {
-		if err := tx.lock(id); err != nil {
-			return err
-		}
-		tx.StopWork()
-		tx.durable = true
-		if err := tx.DropChunks(0); err != nil {
-			return err
-		}
-		if err := tx.exec(`DELETE FROM documents WHERE id = $1`, id); err != nil {
-			return err
-		}
-		if err := tx.addOrphan(id, Now()); err != nil {
-			return err
-		}
-		return tx.Announce(document.EventDeleted)
+// NoteEmbedderWait has every document that lacks only its vectors say why. With "", none does.
+func (s *Store) NoteEmbedderWait(ctx context.Context, why string) error {
+	return s.transact(ctx, func(tx *Tx) (err error) {
+		tx.change.Documents, err = column[string](tx.rows(`UPDATE documents SET waiting_on = $1
+			WHERE status = 'processing' AND stage = 'embedding' AND waiting_on <> $1 RETURNING id`, why))
+		return err
 	})
 }
 
@@ -128,7 +123,6 @@ func (tx *Tx) JoinQueue(kind document.EventKind) (others int, err error) {
 	if tx.Ticket, err = tx.announce(kind); err != nil {
 		return 0, err
 	}
-	tx.durable = true
 	if err := tx.rows(`SELECT count(*) FROM documents WHERE ` + unfinished).scan(&others); err != nil {
 		return 0, err
 	}

@@ -15,8 +15,8 @@ type FeedPage struct {
 	More   bool
 }
 
-// Announce adds an event to the feed, with the document as it is now. Do it last: other
-// announcements wait for this transaction, which is what keeps the feed in order.
+// Announce adds an event to the feed, with the document as it is now, and makes the commit durable.
+// Do it last: other announcements wait for this transaction, which is what keeps the feed in order.
 func (tx *Tx) Announce(kind document.EventKind) error {
 	_, err := tx.announce(kind)
 	return err
@@ -26,7 +26,7 @@ func (tx *Tx) announce(kind document.EventKind) (number int64, err error) {
 	if err := tx.rows(`UPDATE store SET last_event = last_event + 1 RETURNING last_event`).scan(&number); err != nil {
 		return 0, err
 	}
-	tx.change.Feed = true
+	tx.change.Feed, tx.durable = true, true
 	return number, tx.exec(`INSERT INTO events VALUES ($1, $2, $3)`, number, kind, toJSON(tx.Public()))
 }
 

@@ -35,20 +35,31 @@ func (s *Store) PruneTimings(ctx context.Context, keep int) error {
 		(SELECT finished_at FROM timings ORDER BY finished_at DESC LIMIT 1 OFFSET $1)`, keep-1)
 }
 
+const stuck = unfinished + ` AND waiting_on <> ''`
+
+// Stuck returns the first documents in the queue that something holds up.
+func (s *Store) Stuck(ctx context.Context, limit int) ([]Record, error) {
+	return collect(s.read(ctx).rows(selectRecords+`WHERE `+stuck+` ORDER BY ticket LIMIT $1`, limit), recordFields)
+}
+
 // Counts are numbers of documents.
 type Counts struct {
 	Queued, Processing, Processed, Failed int
 
+	Stuck int // the unfinished ones that something holds up
+
 	PeakUnfinished int // the most that were ever queued or processing at once
 }
 
-// Counts counts the documents. Those still waiting for the embedder are among the queued.
+// Counts counts the listed documents. Those still waiting for the embedder are among the queued.
 func (s *Store) Counts(ctx context.Context) (c Counts, err error) {
 	err = s.read(ctx).rows(`SELECT
 		(SELECT count(*) FROM documents WHERE `+unfinished+` AND in_line),
 		(SELECT count(*) FROM documents WHERE `+unfinished+` AND NOT in_line),
-		(SELECT count(*) FROM documents WHERE status = 'processed'),
-		(SELECT count(*) FROM documents WHERE status = 'failed'),
-		peak_unfinished FROM store`).scan(&c.Queued, &c.Processing, &c.Processed, &c.Failed, &c.PeakUnfinished)
+		(SELECT count(*) FROM documents WHERE status = 'processed' AND `+listed+`),
+		(SELECT count(*) FROM documents WHERE status = 'failed' AND `+listed+`),
+		(SELECT count(*) FROM documents WHERE `+stuck+`),
+		peak_unfinished FROM store`).
+		scan(&c.Queued, &c.Processing, &c.Processed, &c.Failed, &c.Stuck, &c.PeakUnfinished)
 	return c, err
 }

@@ -89,7 +89,7 @@ func TestWords(t *testing.T) {
 		if got := must(index.TermsIn(ctx, 1, []string{"rare", "wings", "flutter"})); !slices.Equal(got, []int{1, 2}) {
 			t.Errorf("the first chunk has the terms %v", got)
 		}
-		check(t, s.Delete(ctx, "a"))
+		must(s.Delete(ctx, "a"))
 		if left := rank(all, 99, 9, "wing"); !slices.Equal(left, []int64{11}) {
 			t.Errorf("after a delete: %v", left)
 		}
@@ -154,7 +154,8 @@ func TestNearest(t *testing.T) {
 		compare(store.Scope{Collection: small}, exact[many:])
 		compare(store.Scope{}.Within(chunksOf(exact[50:90])), exact[50:90])
 		compare(store.Scope{}.Without(chunksOf(exact[:200])), exact[200:])
-		check(t, s.Delete(ctx, "default"))
+		must(s.Delete(ctx, "default"))
+		check(t, s.ClearDiscarded(ctx))
 		compare(store.Scope{}, exact[many:])
 
 		for _, foreign := range []store.Vector{{Model: "n", Values: query.Values}, {Model: "m", Values: []float32{1}}} {

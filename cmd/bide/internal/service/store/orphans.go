@@ -5,14 +5,10 @@ import (
 	"time"
 )
 
-// AddOrphan lists a file that is about to be stored, so that it is removed at due unless [Store.Add]
-// has given it a document by then. No crash can then leave a file behind for good.
+// AddOrphan lists a file that is about to be stored, so that it is removed at due unless it has been
+// given a document by then. No crash can then leave a file behind for good.
 func (s *Store) AddOrphan(ctx context.Context, file string, due time.Time) error {
-	return s.write(ctx).addOrphan(file, due)
-}
-
-func (c conn) addOrphan(file string, due time.Time) error {
-	return c.exec(`INSERT INTO litter VALUES ($1, $2)`, file, due)
+	return s.write(ctx).exec(`INSERT INTO litter VALUES ($1, $2)`, file, due)
 }
 
 // Orphans returns files that are due for removal at the given time.
@@ -22,5 +18,5 @@ func (s *Store) Orphans(ctx context.Context, at time.Time) ([]string, error) {
 
 // DropOrphan notes that a file has been removed.
 func (s *Store) DropOrphan(ctx context.Context, file string) error {
-	return s.write(ctx).exec(`DELETE FROM litter WHERE file = $1`, file)
+	return s.backend.UseReserve(func() error { return s.write(ctx).exec(`DELETE FROM litter WHERE file = $1`, file) })
 }

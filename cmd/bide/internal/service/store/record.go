@@ -18,6 +18,8 @@ type Record struct {
 	Model     string        // the model that has embedded all of its chunks, if one has
 	Work      Work
 
+	ReadingNumber int // see [Reading]
+
 	storeModel string // the model that it ought to have
 }
 
@@ -25,6 +27,9 @@ type Record struct {
 type Work struct {
 	Run      int       `json:"run"` // jobs of other runs do nothing
 	QueuedAt time.Time `json:"queued_at"`
+
+	Hidden   bool      `json:"hidden,omitempty"`   // its reading stays out of search until it is processed
+	Previous *Previous `json:"previous,omitempty"` // set while a processed document is read again
 
 	Turn      int   `json:"turn,omitempty"`      // counts the saves of parts begun; only the latest may go on
 	NextPage  int   `json:"next_page,omitempty"` // where extraction goes on; 0 before it starts
@@ -40,6 +45,13 @@ type Work struct {
 	RecentTime   time.Duration `json:"recent_time,omitempty"`
 	SettledAt    time.Time     `json:"settled_at,omitzero"`  // since when the next batch is being timed
 	HalfwayETA   time.Time     `json:"halfway_eta,omitzero"` // the end as it was expected halfway
+}
+
+// Previous is what a document goes back to if reading it again fails.
+type Previous struct {
+	Reading  int               `json:"reading"`
+	Model    string            `json:"model"`
+	Document document.Document `json:"document"`
 }
 
 const (
@@ -59,7 +71,7 @@ func (r *Record) Public() document.Document {
 	switch {
 	case !d.Status.Ended():
 		d.ExpectedAt = new(d.UpdatedAt.Add(r.Remaining))
-	case d.Status == document.Failed:
+	case d.Status == document.Failed, d.ReplacedAt != nil:
 	case r.Model == "":
 		d.Warnings = append(d.Warnings, noModelWarning)
 	case r.Model != r.storeModel:
@@ -79,16 +91,18 @@ func (r *Record) Warn(warnings ...string) {
 
 const selectRecords = `SELECT id, collection_id, sha256, size, created_at, filename, type, status, stage,
 	progress, attempt, waiting_on, page_count, chunk_count, warnings, error_code, error_message,
-	updated_at, processed_at, ticket, in_line, remaining, model, work, (SELECT model FROM store)
-	FROM documents `
+	updated_at, processed_at, ticket, in_line, remaining, model, work, path, version, replaced_at, reading,
+	(SELECT model FROM store) FROM documents `
 
 func recordFields(r *Record) []any {
 	return []any{&r.ID, &r.CollectionID, &r.SHA256, &r.Size, asTime(&r.CreatedAt), &r.Filename, &r.Type,
 		&r.Status, &r.Stage, &r.Progress, &r.Attempt, &r.WaitingOn, &r.PageCount, &r.ChunkCount,
 		asJSON(&r.Warnings), &r.ErrorCode, &r.ErrorMessage, asTime(&r.UpdatedAt),
 		asOptionalTime(&r.ProcessedAt), &r.Ticket, &r.Waiting, asDuration(&r.Remaining), &r.Model,
-		asJSON(&r.Work), &r.storeModel}
+		asJSON(&r.Work), &r.Path, &r.Version, asOptionalTime(&r.ReplacedAt), &r.ReadingNumber, &r.storeModel}
 }
+
+var errNoDocument = document.Refuse(document.NotFound, "There is no such document; it may have been deleted.")
 
 // record returns the one document that the clause selects.
 func (c conn) record(clause string, args ...any) (Record, error) {
@@ -97,21 +111,18 @@ func (c conn) record(clause string, args ...any) (Record, error) {
 		return Record{}, err
 	}
 	if len(found) == 0 {
-		return Record{}, document.Refuse(document.NotFound, "There is no such document; it may have been deleted.")
+		return Record{}, errNoDocument
 	}
 	return found[0], nil
 }
 
 func (c conn) save(r *Record) error {
-	var processedAt int64
-	if r.ProcessedAt != nil {
-		processedAt = r.ProcessedAt.UnixMicro()
-	}
 	return c.exec(`UPDATE documents SET filename = $2, type = $3, status = $4, stage = $5, progress = $6,
 		attempt = $7, waiting_on = $8, page_count = $9, chunk_count = $10, warnings = $11, error_code = $12,
 		error_message = $13, updated_at = $14, processed_at = $15, ticket = $16, in_line = $17,
-		remaining = $18, model = $19, work = $20 WHERE id = $1`,
+		remaining = $18, model = $19, work = $20, path = $21, version = $22, replaced_at = $23, reading = $24
+		WHERE id = $1`,
 		r.ID, r.Filename, r.Type, r.Status, r.Stage, r.Progress, r.Attempt, r.WaitingOn, r.PageCount,
-		r.ChunkCount, toJSON(r.Warnings), r.ErrorCode, r.ErrorMessage, r.UpdatedAt, processedAt, r.Ticket,
-		r.Waiting, r.Remaining, r.Model, toJSON(r.Work))
+		r.ChunkCount, toJSON(r.Warnings), r.ErrorCode, r.ErrorMessage, r.UpdatedAt, r.ProcessedAt, r.Ticket,
+		r.Waiting, r.Remaining, r.Model, toJSON(r.Work), r.Path, r.Version, r.ReplacedAt, r.ReadingNumber)
 }

@@ -30,6 +30,10 @@ func (s *Store) Scope(ctx context.Context, n Narrowing) (scope Scope, err error)
 			return Scope{}, err
 		}
 	}
+	// This comes first, so that a version which replaces another meanwhile does not hide them both.
+	if scope.Hidden, err = s.hiddenChunks(ctx); err != nil {
+		return Scope{}, err
+	}
 	if len(n.Documents) > 0 {
 		if err := s.checkDocuments(ctx, n.Documents); err != nil {
 			return Scope{}, err

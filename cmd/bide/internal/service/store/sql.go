@@ -106,6 +106,11 @@ func storable(args []any) []any {
 			args[i] = strings.ReplaceAll(strings.ToValidUTF8(v, "\uFFFD"), "\x00", "\uFFFD")
 		case time.Time:
 			args[i] = v.UnixMicro()
+		case *time.Time:
+			args[i] = int64(0)
+			if v != nil {
+				args[i] = v.UnixMicro()
+			}
 		case time.Duration:
 			args[i] = v.Microseconds()
 		}

@@ -20,12 +20,14 @@ type Store struct {
 
 // A Change says what a commit, here or on another replica, made out of date.
 type Change struct {
-	Document string   `json:"document,omitempty"`
-	Stopped  bool     `json:"stopped,omitempty"` // work on Document should end now
-	Answer   string   `json:"answer,omitempty"`
-	Feed     bool     `json:"feed,omitempty"`
-	Queues   []string `json:"queues,omitempty"` // those with new jobs
-	All      bool     `json:"all,omitempty"`    // anything may have changed
+	Documents   []string `json:"documents,omitempty"`
+	Stopped     []string `json:"stopped,omitempty"` // documents whose work should end now
+	Deleted     bool     `json:"deleted,omitempty"` // Documents are gone, and so are the answers that cite them
+	Collections bool     `json:"collections,omitempty"`
+	Answer      string   `json:"answer,omitempty"`
+	Feed        bool     `json:"feed,omitempty"`
+	Queues      []string `json:"queues,omitempty"` // those with new jobs
+	All         bool     `json:"all,omitempty"`    // anything may have changed
 }
 
 // New returns a store on backend, which it closes on [Store.Close] or on an error. It calls
@@ -45,8 +47,14 @@ func New(ctx context.Context, backend Backend, onChange func(Change)) (_ *Store,
 	return s, nil
 }
 
-// Ping reports whether the database answers.
+// Verify reads the whole database, if it is ours to check, and reports any damage.
+func (s *Store) Verify(ctx context.Context) error { return s.backend.Verify(ctx) }
+
+// Ping reports whether the database answers, and is not known to be damaged.
 func (s *Store) Ping(ctx context.Context) error {
+	if err := s.backend.Damage(); err != nil {
+		return err
+	}
 	return s.read(ctx).rows(`SELECT id FROM store`).scan(new(string))
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -124,24 +125,21 @@ func TestCollections(t *testing.T) {
 		if all := must(s.Collections(ctx)); len(all) != 2 || all[0] != made || all[1].ID != "default" {
 			t.Errorf("got %+v, want %+v and the default", all, made)
 		}
-		if left := must(s.DeleteCollection(ctx, made.ID)); len(left) != 2 {
-			t.Errorf("in the way: %v", left)
-		}
-		check(t, errors.Join(s.Delete(ctx, "running"), s.Delete(ctx, "done")))
-		must(s.DeleteCollection(ctx, made.ID))
-		_, err = s.List(ctx, made.ID)
+		check(t, s.DeleteCollection(ctx, made.ID))
+		_, err = s.List(ctx, store.Filter{Collection: made.ID})
 		wantRefusal(t, err, document.NotFound)
-		_, err = s.DeleteCollection(ctx, "default")
-		wantRefusal(t, err, document.Conflict)
+		_, err = s.Get(ctx, "done")
+		wantRefusal(t, err, document.NotFound)
+		wantRefusal(t, s.DeleteCollection(ctx, "default"), document.Conflict)
 	})
 }
 
 func TestAnswersAndTimingsArePruned(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
 		ctx, s := t.Context(), db.Open(t, nil)
-		check(t, errors.Join(s.SaveAnswer(ctx, "a", []byte(`"old"`)), s.SaveAnswer(ctx, "a", []byte(`"new"`))))
+		check(t, errors.Join(s.SaveAnswer(ctx, "a", []byte(`{"text":"old"}`)), s.SaveAnswer(ctx, "a", []byte(`{"text":"new"}`))))
 		check(t, s.PruneAnswers(ctx, time.Now().Add(-time.Hour)))
-		if body, _, err := s.Answer(ctx, "a"); string(body) != `"new"` {
+		if body, _, err := s.Answer(ctx, "a"); string(body) != `{"text":"new"}` {
 			t.Errorf("got %s, %v", body, err)
 		}
 		check(t, s.PruneAnswers(ctx, time.Now().Add(time.Hour)))
@@ -216,7 +214,7 @@ func TestFullDiskIsRefusedAndHarmsNothing(t *testing.T) {
 
 	must(backend.Writer().Exec(`PRAGMA max_page_count = 1`)) // which SQLite raises to the present size
 	wantRefusal(t, add(t, s, "default", "large", large), document.DiskFull)
-	if all := must(s.List(ctx, "")); len(all) != 1 {
+	if all := must(s.List(ctx, store.Filter{})); len(all) != 1 {
 		t.Errorf("%d documents", len(all))
 	}
 	must(backend.Writer().Exec(`PRAGMA max_page_count = 1000000`))
@@ -244,7 +242,7 @@ func TestReplicasStartTogetherAndHearEachOther(t *testing.T) {
 	}
 	cursor := must(writer.Feed(t.Context(), "", 1)).Cursor
 	check(t, add(t, writer, "default", "a", nothing))
-	if c := <-heard; c.Document != "a" || !c.Feed {
+	if c := <-heard; !slices.Equal(c.Documents, []string{"a"}) || !c.Feed {
 		t.Errorf("after an upload: %+v", c)
 	}
 	if page := must(listener.Feed(t.Context(), cursor, 1)); len(page.Events) != 1 {
@@ -253,5 +251,51 @@ func TestReplicasStartTogetherAndHearEachOther(t *testing.T) {
 	db.CutOff(t)()
 	if c := <-heard; !c.All {
 		t.Errorf("after a lost connection: %+v", c)
+	}
+}
+
+// A syncCounter counts the flushes that would make commits survive a power cut.
+type syncCounter struct {
+	store.Backend
+	syncs int
+}
+
+func (c *syncCounter) Sync() error {
+	c.syncs++
+	return c.Backend.Sync()
+}
+
+func TestWhatAClientIsToldIsOnTheDisk(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	backend := &syncCounter{Backend: must(storetest.SQLite(t).Backend(ctx))}
+	s := must(store.New(ctx, backend, func(store.Change) {}))
+	defer s.Close()
+	var collection string
+	for i, step := range []func(){
+		func() { collection = must(s.CreateCollection(ctx, document.Collection{Name: "c"})).ID },
+		func() { check(t, add(t, s, collection, "a", nothing)) },
+		func() {
+			must(s.Update(ctx, "a", func(tx *store.Tx) error { return tx.Announce(document.EventFailed) }))
+		},
+		func() { must(s.Delete(ctx, "a")) },
+		func() { check(t, s.DeleteCollection(ctx, collection)) },
+	} {
+		if step(); backend.syncs != i+1 {
+			t.Fatalf("%d flushes after %d changes", backend.syncs, i+1)
+		}
+	}
+}
+
+func TestAPoolerInTransactionModeIsRefusedByName(t *testing.T) {
+	t.Parallel()
+	for mode, refused := range map[string]bool{"session": false, "transaction": true} {
+		backend, err := storetest.Postgres(t).BehindPgBouncer(t, mode).Backend(t.Context())
+		if err == nil {
+			backend.Close()
+		}
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "session mode") {
+			t.Errorf("in %s mode: %v", mode, err)
+		}
 	}
 }

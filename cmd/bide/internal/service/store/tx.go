@@ -10,20 +10,44 @@ import (
 // transactionTimeout only guards against a database that has gone silent.
 const transactionTimeout = 5 * time.Minute
 
-// A Tx is a transaction that holds the lock on one document. Changes to its Record are saved.
+// A Tx is a transaction, seen from one document whose lock it holds. Changes to its Record are saved.
+//
+// To keep clear of deadlocks, take locks in this order: the collection, documents from the latest
+// version down, and last the feed, with [Tx.Announce].
 type Tx struct {
 	Record
+	*transaction
+}
 
+// A transaction is what the Txs of several documents share.
+type transaction struct {
 	conn
 	sql     *sql.Tx
 	store   *Store
+	locked  []*Tx
 	change  Change
 	dropped []int64 // chunks
 	durable bool
 }
 
-// transact commits what fn does unless it fails, and then tells everyone of tx.change.
+// Transact runs fn in a transaction that holds no document yet.
+func (s *Store) Transact(ctx context.Context, fn func(*Tx) error) error { return s.transact(ctx, fn) }
+
+// transact is commit for what may need room on the disk.
 func (s *Store) transact(ctx context.Context, fn func(*Tx) error) error {
+	if err := s.backend.KeepReserve(); err != nil {
+		return s.backend.Explain(err)
+	}
+	return s.commit(ctx, fn)
+}
+
+// free is commit for what makes room on the disk. It may run fn twice.
+func (s *Store) free(ctx context.Context, fn func(*Tx) error) error {
+	return s.backend.UseReserve(func() error { return s.commit(ctx, fn) })
+}
+
+// commit commits what fn does unless it fails, and then tells everyone of the change.
+func (s *Store) commit(ctx context.Context, fn func(*Tx) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -36,43 +60,65 @@ func (s *Store) transact(ctx context.Context, fn func(*Tx) error) error {
 	}
 	defer sqlTx.Rollback() //nolint:errcheck // fails only after a commit or on a dead connection
 
-	tx := &Tx{conn: conn{ctx, sqlTx, s.backend.Explain}, sql: sqlTx, store: s}
-	if err := fn(tx); err != nil {
+	t := &transaction{conn: conn{ctx, sqlTx, s.backend.Explain}, sql: sqlTx, store: s}
+	if err := fn(&Tx{transaction: t}); err != nil {
 		return err
 	}
-	if err := s.backend.Broadcast(ctx, sqlTx, tx.change); err != nil {
+	for _, tx := range t.locked {
+		if err := t.save(&tx.Record); err != nil {
+			return err
+		}
+		t.change.Documents = append(t.change.Documents, tx.ID)
+	}
+	if err := s.backend.Broadcast(ctx, sqlTx, t.change); err != nil {
 		return s.backend.Explain(err)
 	}
 	if err := sqlTx.Commit(); err != nil {
 		return s.backend.Explain(err)
 	}
-	s.backend.Forget(tx.dropped)
-	s.onChange(tx.change)
-	if tx.durable {
+	s.backend.Forget(t.dropped)
+	s.onChange(t.change)
+	if t.durable {
 		return s.backend.Explain(s.backend.Sync())
 	}
 	return nil
 }
 
-// lock loads a document and keeps others from changing it.
-func (tx *Tx) lock(id string) (err error) {
-	tx.Record, err = tx.record(`WHERE id = $1`+tx.store.backend.ForUpdate(), id)
-	tx.change.Document = id
-	return err
+// Lock loads a document, and keeps others from changing it.
+func (t *transaction) Lock(id string) (*Tx, error) {
+	found, err := t.lockAll(`WHERE id = $1`, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, errNoDocument
+	}
+	return found[0], nil
+}
+
+// lockAll locks the documents that the clause selects. One that is locked already keeps its Tx.
+func (t *transaction) lockAll(clause string, args ...any) ([]*Tx, error) {
+	records, err := collect(t.rows(selectRecords+clause+t.store.backend.ForUpdate(), args...), recordFields)
+	found := make([]*Tx, len(records))
+	for i, rec := range records {
+		at := slices.IndexFunc(t.locked, func(tx *Tx) bool { return tx.ID == rec.ID })
+		if at < 0 {
+			at, t.locked = len(t.locked), append(t.locked, &Tx{rec, t})
+		}
+		found[i] = t.locked[at]
+	}
+	return found, err
 }
 
 // StopWork asks every worker that is busy with the document to give up.
-func (tx *Tx) StopWork() { tx.change.Stopped = true }
-
-// Transact runs fn in a transaction that changes no document.
-func (s *Store) Transact(ctx context.Context, fn func(*Tx) error) error { return s.transact(ctx, fn) }
+func (tx *Tx) StopWork() { tx.change.Stopped = append(tx.change.Stopped, tx.ID) }
 
 // SQL is for the job queue, whose tables change with the store's.
-func (tx *Tx) SQL() (context.Context, *sql.Tx) { return tx.ctx, tx.sql }
+func (t *transaction) SQL() (context.Context, *sql.Tx) { return t.ctx, t.sql }
 
 // NoteJob has the commit wake the workers of a queue.
-func (tx *Tx) NoteJob(queue string) {
-	if !slices.Contains(tx.change.Queues, queue) {
-		tx.change.Queues = append(tx.change.Queues, queue)
+func (t *transaction) NoteJob(queue string) {
+	if !slices.Contains(t.change.Queues, queue) {
+		t.change.Queues = append(t.change.Queues, queue)
 	}
 }

@@ -54,6 +54,7 @@ func (tx *Tx) AddVector(chunk int64, v Vector) error {
 }
 
 const withoutVector = ` FROM chunks WHERE document_id = $1
+	AND reading = (SELECT reading FROM documents WHERE id = $1)
 	AND NOT EXISTS (SELECT 1 FROM vectors WHERE chunk_id = chunks.id AND model = $2)`
 
 // NoteModel sets the document's Model to model if every chunk has a vector from it, and else to "".

@@ -9,8 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
@@ -33,11 +36,19 @@ type Store interface {
 	Close() error
 }
 
+const usualFolder = "files"
+
+// AnyIn reports whether the usual place in dataDir holds a stored file.
+func AnyIn(dataDir string) bool {
+	entries, _ := os.ReadDir(filepath.Join(dataDir, usualFolder)) // there may be no such folder
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return uuid.Validate(e.Name()) == nil })
+}
+
 // Open opens the store at location: a folder's path, a file:// URL or an s3:// URL, or "" for the
 // usual place in dataDir.
 func Open(ctx context.Context, location, dataDir string) (Store, error) {
 	if location == "" {
-		return openFolder(filepath.Join(dataDir, "files"))
+		return openFolder(filepath.Join(dataDir, usualFolder))
 	}
 	if !strings.Contains(location, "://") {
 		return openFolder(location)

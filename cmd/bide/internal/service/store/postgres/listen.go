@@ -14,12 +14,16 @@ import (
 
 const (
 	channel        = "bide_changes"
+	maxPayload     = 7999 // bytes, as PostgreSQL allows
 	reconnectDelay = 500 * time.Millisecond
 	pingInterval   = 5 * time.Second // a connection can die without a word
 )
 
 func (b *backend) Broadcast(ctx context.Context, tx *sql.Tx, c store.Change) error {
 	payload, err := json.Marshal(c)
+	if len(payload) > maxPayload {
+		payload, err = json.Marshal(store.Change{All: true, Queues: c.Queues})
+	}
 	if err != nil {
 		return err
 	}
@@ -36,7 +40,7 @@ func (b *backend) Listen(ctx context.Context, changed func(store.Change)) {
 		if heard {
 			b.log.Warn("lost the database's notifications; reconnecting", "error", err)
 		} else if b.reader.PingContext(ctx) == nil {
-			// The database takes no new connection, yet serves the old ones, so there may be news.
+			// The database takes no new connection, yet serves the old ones, so there may be changes.
 			changed(store.Change{All: true})
 		}
 		select {

@@ -62,8 +62,10 @@ func pool(config *pgx.ConnConfig, size int) *sql.DB {
 	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		// A replica that vanishes within a transaction would otherwise keep its locks for hours.
 		// The right plan for a search depends on its terms, and none is worth compiling.
+		// A commit must be on the disk before it is acknowledged, whatever the server's default.
 		_, err := conn.Exec(ctx, `SET idle_in_transaction_session_timeout = '20s';
-			SET plan_cache_mode = force_custom_plan; SET jit = off`)
+			SET plan_cache_mode = force_custom_plan; SET jit = off;
+			SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 		return err
 	}))
 	db.SetMaxOpenConns(size)
@@ -73,6 +75,9 @@ func pool(config *pgx.ConnConfig, size int) *sql.DB {
 
 // migrate lets replicas that start together take turns.
 func (b *backend) migrate(ctx context.Context) error {
+	if err := b.checkSessions(ctx); err != nil {
+		return err
+	}
 	conn, err := pgx.ConnectConfig(ctx, b.config)
 	if err != nil {
 		return err
@@ -103,8 +108,15 @@ func (b *backend) Reader() *sql.DB                     { return b.reader }
 func (b *backend) Writer() *sql.DB                     { return b.writer }
 func (b *backend) Driver() riverdriver.Driver[*sql.Tx] { return riverdatabasesql.New(b.writer) }
 func (b *backend) ForUpdate() string                   { return " FOR UPDATE" }
-func (b *backend) Sync() error                         { return nil } // commits wait for the disk
 func (b *backend) Close() error                        { return errors.Join(b.reader.Close(), b.writer.Close()) }
+
+// The server looks after its own disk.
+func (b *backend) Sync() error                         { return nil }
+func (b *backend) KeepReserve() error                  { return nil }
+func (b *backend) UseReserve(write func() error) error { return write() }
+func (b *backend) Scrub(context.Context) error         { return nil }
+func (b *backend) Verify(context.Context) error        { return nil }
+func (b *backend) Damage() error                       { return nil }
 
 func (b *backend) Ago(d time.Duration) string {
 	return fmt.Sprintf("now() - interval '%f seconds'", d.Seconds())
@@ -135,5 +147,6 @@ func isOutage(err error) bool {
 	}
 	_, network := errors.AsType[net.Error](err)
 	return network || pgconn.SafeToRetry(err) || errors.Is(err, driver.ErrBadConn) ||
+		errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, sql.ErrConnDone) ||
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }

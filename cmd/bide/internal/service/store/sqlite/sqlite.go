@@ -7,11 +7,13 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,8 +21,8 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
 
@@ -28,10 +30,12 @@ import (
 const Filename = "bide.db"
 
 const (
-	readOptions = "mode=ro&_pragma=busy_timeout(10000)"
+	busyTimeout = "busy_timeout(10000)"
+	readOptions = "mode=ro&_pragma=" + busyTimeout
 	// Commits do not wait for the disk; see [backend.Sync].
-	writeOptions = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)" +
-		"&_pragma=journal_size_limit(67108864)&_txlock=immediate"
+	writeOptions = "_txlock=immediate&_pragma=" + busyTimeout + "&_pragma=journal_mode(WAL)" +
+		"&_pragma=journal_size_limit(67108864)&_pragma=synchronous(NORMAL)&_pragma=checkpoint_fullfsync(1)" +
+		"&_pragma=secure_delete(1)"
 	foreignKeys = "&_pragma=foreign_keys(1)"
 )
 
@@ -44,16 +48,19 @@ type backend struct {
 	reader  *sql.DB
 	writer  *sql.DB // one connection, so that writers queue here and never meet SQLITE_BUSY
 	vectors vectorCache
+	damage  atomic.Pointer[document.Refusal]
+	reserve
 }
 
 // Open opens or creates the database in dir, and keeps other processes out of dir until it is closed.
 func Open(ctx context.Context, dir string) (_ store.Backend, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("creating the data folder: %w", err)
-	}
 	b := &backend{path: filepath.Join(dir, Filename), lock: flock.New(filepath.Join(dir, "lock"))}
+	b.reserve.path = filepath.Join(dir, "reserve")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("creating the data folder: %w", b.Explain(err))
+	}
 	if locked, err := b.lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("locking the data folder: %w", err)
+		return nil, fmt.Errorf("locking the data folder: %w", b.Explain(err))
 	} else if !locked {
 		return nil, fmt.Errorf("the data folder %s is in use by another bide server: stop that one, "+
 			"choose another --data folder, or share a PostgreSQL database with --database-url", dir)
@@ -65,12 +72,38 @@ func Open(ctx context.Context, dir string) (_ store.Backend, err error) {
 			err = fmt.Errorf("opening %s: %w", b.path, b.Explain(err))
 		}
 	}()
-	return b, b.migrate(ctx)
+	if err := b.makePrivate(); err != nil {
+		return nil, err
+	}
+	if err := b.UseReserve(func() error { return b.Explain(b.migrate(ctx)) }); err != nil {
+		return nil, err
+	}
+	return b, b.compact(ctx)
+}
+
+// makePrivate keeps other users out of the database, whatever the folder allows. SQLite gives the
+// files that it creates beside the database the same permissions.
+func (b *backend) makePrivate() error {
+	file, err := os.OpenFile(b.path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	file.Close()
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		_ = os.Chmod(b.path+suffix, 0o600) // they may not exist, and some file systems have no permissions
+	}
+	return nil
+}
+
+// IsNew reports whether Open would start an empty database in dir.
+func IsNew(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, Filename))
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
 }
 
 func (b *backend) migrate(ctx context.Context) (err error) {
 	format := 0
-	if info, err := os.Stat(b.path); err == nil && info.Size() > 0 {
+	if !IsNew(filepath.Dir(b.path)) {
 		if format, err = checkFormat(ctx, b.reader); err != nil {
 			return err
 		}
@@ -110,16 +143,6 @@ func (b *backend) ForUpdate() string                   { return "" }
 
 func (b *backend) Ago(d time.Duration) string {
 	return fmt.Sprintf("datetime('now', 'subsec', '%+f seconds')", -d.Seconds())
-}
-
-func (b *backend) Explain(err error) error {
-	if e, ok := errors.AsType[*sqlite.Error](err); ok {
-		// With no room to grow the shared-memory file, SQLite reports an I/O error instead.
-		if e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_SHMSIZE {
-			return store.DiskFull(err)
-		}
-	}
-	return store.ExplainDisk(err)
 }
 
 // Sync flushes the write-ahead log, as synchronous=FULL would at each commit. Done here, it is paid

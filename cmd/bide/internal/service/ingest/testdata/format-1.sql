@@ -1,0 +1,352 @@
+-- pg_dump of a database that the first release left after kill -9, with its model renamed.
+CREATE EXTENSION IF NOT EXISTS vector WITH SCHEMA public;
+CREATE TYPE public.river_job_state AS ENUM (
+    'available',
+    'cancelled',
+    'completed',
+    'discarded',
+    'pending',
+    'retryable',
+    'running',
+    'scheduled'
+);
+CREATE FUNCTION public.river_job_state_in_bitmask(bitmask bit, state public.river_job_state) RETURNS boolean
+    LANGUAGE sql IMMUTABLE
+    AS $$
+    SELECT CASE state
+        WHEN 'available' THEN get_bit(bitmask, 7)
+        WHEN 'cancelled' THEN get_bit(bitmask, 6)
+        WHEN 'completed' THEN get_bit(bitmask, 5)
+        WHEN 'discarded' THEN get_bit(bitmask, 4)
+        WHEN 'pending'   THEN get_bit(bitmask, 3)
+        WHEN 'retryable' THEN get_bit(bitmask, 2)
+        WHEN 'running'   THEN get_bit(bitmask, 1)
+        WHEN 'scheduled' THEN get_bit(bitmask, 0)
+        ELSE 0
+    END = 1;
+$$;
+CREATE TEXT SEARCH DICTIONARY public.bide_stem (
+    TEMPLATE = pg_catalog.snowball,
+    language = 'english' );
+CREATE TEXT SEARCH CONFIGURATION public.bide (
+    PARSER = pg_catalog."default" );
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR asciiword WITH public.bide_stem;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR word WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR numword WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR email WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR url WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR host WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR sfloat WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR version WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR hword_numpart WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR hword_part WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR hword_asciipart WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR numhword WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR asciihword WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR hword WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR url_path WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR file WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR "float" WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR "int" WITH simple;
+ALTER TEXT SEARCH CONFIGURATION public.bide
+    ADD MAPPING FOR uint WITH simple;
+CREATE TABLE public.answers (
+    id text NOT NULL,
+    body text NOT NULL,
+    saved_at bigint NOT NULL
+);
+CREATE TABLE public.batches (
+    document_id text NOT NULL,
+    first_chunk bigint NOT NULL
+);
+CREATE TABLE public.chunks (
+    id bigint NOT NULL,
+    document_id text NOT NULL,
+    "position" bigint NOT NULL,
+    page bigint NOT NULL,
+    content text NOT NULL
+);
+ALTER TABLE public.chunks ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.chunks_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.collections (
+    id text NOT NULL,
+    name text NOT NULL,
+    description text NOT NULL,
+    color text NOT NULL,
+    created_at bigint NOT NULL
+);
+CREATE TABLE public.documents (
+    id text NOT NULL,
+    collection_id text NOT NULL,
+    sha256 text NOT NULL,
+    size bigint NOT NULL,
+    created_at bigint NOT NULL,
+    filename text DEFAULT ''::text NOT NULL,
+    type text DEFAULT ''::text NOT NULL,
+    status text DEFAULT ''::text NOT NULL,
+    stage text DEFAULT ''::text NOT NULL,
+    progress double precision DEFAULT 0 NOT NULL,
+    attempt bigint DEFAULT 0 NOT NULL,
+    waiting_on text DEFAULT ''::text NOT NULL,
+    page_count bigint DEFAULT 0 NOT NULL,
+    chunk_count bigint DEFAULT 0 NOT NULL,
+    warnings text DEFAULT '[]'::text NOT NULL,
+    error_code text DEFAULT ''::text NOT NULL,
+    error_message text DEFAULT ''::text NOT NULL,
+    updated_at bigint DEFAULT 0 NOT NULL,
+    processed_at bigint DEFAULT 0 NOT NULL,
+    ticket bigint DEFAULT 0 NOT NULL,
+    in_line boolean DEFAULT false NOT NULL,
+    remaining bigint DEFAULT 0 NOT NULL,
+    model text DEFAULT ''::text NOT NULL,
+    work text DEFAULT '{}'::text NOT NULL
+);
+CREATE TABLE public.events (
+    number bigint NOT NULL,
+    kind text NOT NULL,
+    document text NOT NULL
+);
+CREATE TABLE public.goose_db_version (
+    id integer NOT NULL,
+    version_id bigint NOT NULL,
+    is_applied boolean NOT NULL,
+    tstamp timestamp without time zone DEFAULT now() NOT NULL
+);
+ALTER TABLE public.goose_db_version ALTER COLUMN id ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME public.goose_db_version_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE public.litter (
+    file text NOT NULL,
+    due_at bigint NOT NULL
+);
+CREATE TABLE public.river_job (
+    id bigint NOT NULL,
+    state public.river_job_state DEFAULT 'available'::public.river_job_state NOT NULL,
+    attempt smallint DEFAULT 0 NOT NULL,
+    max_attempts smallint DEFAULT 25 NOT NULL,
+    attempted_at timestamp with time zone,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    finalized_at timestamp with time zone,
+    scheduled_at timestamp with time zone DEFAULT now() NOT NULL,
+    priority smallint DEFAULT 1 NOT NULL,
+    args jsonb NOT NULL,
+    attempted_by text[],
+    errors jsonb[],
+    kind text NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    queue text DEFAULT 'default'::text NOT NULL,
+    tags character varying(255)[] DEFAULT '{}'::character varying[] NOT NULL,
+    unique_key bytea,
+    unique_states bit(8),
+    CONSTRAINT finalized_or_finalized_at_null CHECK ((((finalized_at IS NULL) AND (state <> ALL (ARRAY['cancelled'::public.river_job_state, 'completed'::public.river_job_state, 'discarded'::public.river_job_state]))) OR ((finalized_at IS NOT NULL) AND (state = ANY (ARRAY['cancelled'::public.river_job_state, 'completed'::public.river_job_state, 'discarded'::public.river_job_state]))))),
+    CONSTRAINT kind_length CHECK (((char_length(kind) > 0) AND (char_length(kind) < 128))),
+    CONSTRAINT max_attempts_is_positive CHECK ((max_attempts > 0)),
+    CONSTRAINT priority_in_range CHECK (((priority >= 1) AND (priority <= 4))),
+    CONSTRAINT queue_length CHECK (((char_length(queue) > 0) AND (char_length(queue) < 128)))
+);
+CREATE SEQUENCE public.river_job_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.river_job_id_seq OWNED BY public.river_job.id;
+CREATE UNLOGGED TABLE public.river_leader (
+    elected_at timestamp with time zone NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    leader_id text NOT NULL,
+    name text DEFAULT 'default'::text NOT NULL,
+    CONSTRAINT leader_id_length CHECK (((char_length(leader_id) > 0) AND (char_length(leader_id) < 128))),
+    CONSTRAINT name_length CHECK ((name = 'default'::text))
+);
+CREATE TABLE public.river_migration (
+    line text NOT NULL,
+    version bigint CONSTRAINT river_migration_version_not_null1 NOT NULL,
+    created_at timestamp with time zone DEFAULT now() CONSTRAINT river_migration_created_at_not_null1 NOT NULL,
+    CONSTRAINT line_length CHECK (((char_length(line) > 0) AND (char_length(line) < 128))),
+    CONSTRAINT version_gte_1 CHECK ((version >= 1))
+);
+CREATE TABLE public.river_notification (
+    id bigint NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    payload text NOT NULL,
+    topic text NOT NULL,
+    CONSTRAINT topic_length CHECK (((length(topic) > 0) AND (length(topic) < 128)))
+);
+CREATE SEQUENCE public.river_notification_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+ALTER SEQUENCE public.river_notification_id_seq OWNED BY public.river_notification.id;
+CREATE TABLE public.river_queue (
+    name text NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    metadata jsonb DEFAULT '{}'::jsonb NOT NULL,
+    paused_at timestamp with time zone,
+    updated_at timestamp with time zone DEFAULT CURRENT_TIMESTAMP NOT NULL
+);
+CREATE TABLE public.store (
+    id text NOT NULL,
+    last_event bigint DEFAULT 0 NOT NULL,
+    model text DEFAULT ''::text NOT NULL,
+    peak_unfinished bigint DEFAULT 0 NOT NULL
+);
+CREATE TABLE public.terms (
+    chunk_id bigint NOT NULL,
+    collection_id text NOT NULL,
+    length integer NOT NULL,
+    words tsvector NOT NULL
+);
+ALTER TABLE ONLY public.terms ALTER COLUMN words SET STORAGE MAIN;
+CREATE TABLE public.timings (
+    finished_at bigint NOT NULL,
+    type text NOT NULL,
+    size bigint NOT NULL,
+    pages bigint NOT NULL,
+    chunks bigint NOT NULL,
+    total bigint NOT NULL,
+    extracting bigint NOT NULL,
+    embedding bigint NOT NULL,
+    eta_error double precision
+);
+CREATE TABLE public.vectors (
+    chunk_id bigint NOT NULL,
+    collection_id text NOT NULL,
+    model text NOT NULL,
+    embedding public.halfvec NOT NULL
+);
+ALTER TABLE ONLY public.river_job ALTER COLUMN id SET DEFAULT nextval('public.river_job_id_seq'::regclass);
+ALTER TABLE ONLY public.river_notification ALTER COLUMN id SET DEFAULT nextval('public.river_notification_id_seq'::regclass);
+INSERT INTO public.batches VALUES ('6238220c-3ad8-43ac-8251-c79048ca7135', 0);
+INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (1, '2e259d78-4312-48a1-a34b-a4eeaff50a34', 0, 0, 'Tides by the café');
+INSERT INTO public.chunks OVERRIDING SYSTEM VALUE VALUES (2, '6238220c-3ad8-43ac-8251-c79048ca7135', 0, 0, 'This one waits');
+INSERT INTO public.collections VALUES ('default', 'default', '', '#3B82F6', 1798528145035802);
+INSERT INTO public.documents VALUES ('2e259d78-4312-48a1-a34b-a4eeaff50a34', 'default', '35a979d6a62cac4e9f0494342b2d0debb65e47bf803053f321f83734b260f245', 18, 1798528147909302, 'done.txt', 'txt', 'processed', 'done', 1, 1, '', 0, 1, 'null', '', '', 1798528148090860, 1798528148090860, 1, false, 0, 'format-test', '{"run":1,"queued_at":"2026-12-29T07:09:07.910302Z","turn":1,"extracted":true,"settled":1,"extracting":51622181,"embedding":2146634,"recent_chunks":1,"recent_time":31240000,"settled_at":"2026-12-29T07:09:08.090859Z"}');
+INSERT INTO public.documents VALUES ('1fbc3621-6b02-4b35-acda-5f179d584892', 'default', '36a9e7f1c95b82ffb99743e0c5c4ce95d83c9a430aac59f84ef3cbfab6145068', 1, 1798528148151439, 'blank.txt', 'txt', 'failed', 'done', 0, 1, '', 0, 0, 'null', 'empty', 'No text was found in the file. Check that it is the right one. Pictures of text are read only in a PDF or as image files.', 1798528148181139, 0, 3, false, 0, '', '{"run":1,"queued_at":"2026-12-29T07:09:08.151721Z","turn":1,"extracting":2596974}');
+INSERT INTO public.documents VALUES ('6238220c-3ad8-43ac-8251-c79048ca7135', 'default', '8114d3befbfa60d330727e12a9447e275df1fed247354ed5b0ad95b397f3b06b', 14, 1798528148227666, 'embedding.txt', 'txt', 'processing', 'embedding', 0.1, 1, '', 0, 1, 'null', '', '', 1798528148259578, 0, 5, false, 16073, '', '{"run":1,"queued_at":"2026-12-29T07:09:08.228149Z","turn":1,"extracted":true,"extracting":11635140,"settled_at":"2026-12-29T07:09:08.259578Z"}');
+INSERT INTO public.events VALUES (1, 'added', '{"id":"2e259d78-4312-48a1-a34b-a4eeaff50a34","collection_id":"default","original_filename":"done.txt","document_type":"txt","file_size":18,"status":"uploaded","stage":"queued","progress":0,"queue_position":0,"expected_at":"2026-12-29T07:09:07.940302Z","attempt":1,"page_count":0,"chunk_count":0,"warnings":[],"created_at":"2026-12-29T07:09:07.909302Z","updated_at":"2026-12-29T07:09:07.910302Z","processed_at":null}');
+INSERT INTO public.events VALUES (2, 'processed', '{"id":"2e259d78-4312-48a1-a34b-a4eeaff50a34","collection_id":"default","original_filename":"done.txt","document_type":"txt","file_size":18,"status":"processed","stage":"done","progress":1,"queue_position":0,"expected_at":null,"attempt":1,"page_count":0,"chunk_count":1,"warnings":[],"created_at":"2026-12-29T07:09:07.909302Z","updated_at":"2026-12-29T07:09:08.09086Z","processed_at":"2026-12-29T07:09:08.09086Z"}');
+INSERT INTO public.events VALUES (3, 'added', '{"id":"1fbc3621-6b02-4b35-acda-5f179d584892","collection_id":"default","original_filename":"blank.txt","document_type":"txt","file_size":1,"status":"uploaded","stage":"queued","progress":0,"queue_position":0,"expected_at":"2026-12-29T07:09:08.167794Z","attempt":1,"page_count":0,"chunk_count":0,"warnings":[],"created_at":"2026-12-29T07:09:08.151439Z","updated_at":"2026-12-29T07:09:08.151721Z","processed_at":null}');
+INSERT INTO public.events VALUES (4, 'failed', '{"id":"1fbc3621-6b02-4b35-acda-5f179d584892","collection_id":"default","original_filename":"blank.txt","document_type":"txt","file_size":1,"status":"failed","stage":"done","progress":0,"queue_position":0,"expected_at":null,"attempt":1,"page_count":0,"chunk_count":0,"warnings":[],"error_code":"empty","error_message":"No text was found in the file. Check that it is the right one. Pictures of text are read only in a PDF or as image files.","created_at":"2026-12-29T07:09:08.151439Z","updated_at":"2026-12-29T07:09:08.181139Z","processed_at":null}');
+INSERT INTO public.events VALUES (5, 'added', '{"id":"6238220c-3ad8-43ac-8251-c79048ca7135","collection_id":"default","original_filename":"embedding.txt","document_type":"txt","file_size":14,"status":"uploaded","stage":"queued","progress":0,"queue_position":0,"expected_at":"2026-12-29T07:09:08.244222Z","attempt":1,"page_count":0,"chunk_count":0,"warnings":[],"created_at":"2026-12-29T07:09:08.227666Z","updated_at":"2026-12-29T07:09:08.228149Z","processed_at":null}');
+INSERT INTO public.goose_db_version VALUES (1, 0, true, '2026-12-29 07:09:04.909922');
+INSERT INTO public.goose_db_version VALUES (2, 1, true, '2026-12-29 07:09:04.922701');
+INSERT INTO public.river_job VALUES (1, 'completed', 1, 25, '2026-12-29 07:09:07.930651+00', '2026-12-29 07:09:07.912144+00', '2026-12-29 07:09:08.054306+00', '2026-12-29 07:09:07.912144+00', 1, '{"run": 1, "page": 0, "step": 0, "document": "2e259d78-4312-48a1-a34b-a4eeaff50a34"}', '{host_2026_12_29T07_09_05_272704}', NULL, 'extract', '{}', 'extract', '{}', NULL, NULL);
+INSERT INTO public.river_job VALUES (2, 'completed', 1, 25, '2026-12-29 07:09:08.054911+00', '2026-12-29 07:09:08.028482+00', '2026-12-29 07:09:08.094918+00', '2026-12-29 07:09:08.028482+00', 1, '{"end": 1, "run": 1, "first": 0, "document": "2e259d78-4312-48a1-a34b-a4eeaff50a34"}', '{host_2026_12_29T07_09_05_272704}', NULL, 'embed', '{}', 'embed', '{}', NULL, NULL);
+INSERT INTO public.river_job VALUES (3, 'completed', 1, 25, '2026-12-29 07:09:08.166924+00', '2026-12-29 07:09:08.151755+00', '2026-12-29 07:09:08.183642+00', '2026-12-29 07:09:08.151755+00', 1, '{"run": 1, "page": 0, "step": 0, "document": "1fbc3621-6b02-4b35-acda-5f179d584892"}', '{host_2026_12_29T07_09_05_272704}', NULL, 'extract', '{}', 'extract', '{}', NULL, NULL);
+INSERT INTO public.river_job VALUES (4, 'completed', 1, 25, '2026-12-29 07:09:08.23396+00', '2026-12-29 07:09:08.228182+00', '2026-12-29 07:09:08.255827+00', '2026-12-29 07:09:08.228182+00', 1, '{"run": 1, "page": 0, "step": 0, "document": "6238220c-3ad8-43ac-8251-c79048ca7135"}', '{host_2026_12_29T07_09_05_272704}', NULL, 'extract', '{}', 'extract', '{}', NULL, NULL);
+INSERT INTO public.river_job VALUES (5, 'running', 1, 25, '2026-12-29 07:09:09.30536+00', '2026-12-29 07:09:08.252023+00', NULL, '2026-12-29 07:09:08.252023+00', 1, '{"end": 1, "run": 1, "first": 0, "document": "6238220c-3ad8-43ac-8251-c79048ca7135"}', '{host_2026_12_29T07_09_05_272704}', NULL, 'embed', '{}', 'embed', '{}', NULL, NULL);
+INSERT INTO public.river_leader VALUES ('2026-12-29 07:09:05.27523+00', '2026-12-29 07:09:25.282538+00', 'host_2026_12_29T07_09_05_272704', 'default');
+INSERT INTO public.river_migration VALUES ('main', 1, '2026-12-29 07:09:05.047132+00');
+INSERT INTO public.river_migration VALUES ('main', 2, '2026-12-29 07:09:05.054118+00');
+INSERT INTO public.river_migration VALUES ('main', 3, '2026-12-29 07:09:05.088321+00');
+INSERT INTO public.river_migration VALUES ('main', 4, '2026-12-29 07:09:05.102309+00');
+INSERT INTO public.river_migration VALUES ('main', 5, '2026-12-29 07:09:05.115724+00');
+INSERT INTO public.river_migration VALUES ('main', 6, '2026-12-29 07:09:05.154135+00');
+INSERT INTO public.river_migration VALUES ('main', 7, '2026-12-29 07:09:05.172215+00');
+INSERT INTO public.river_migration VALUES ('main', 8, '2026-12-29 07:09:05.200649+00');
+INSERT INTO public.river_queue VALUES ('embed', '2026-12-29 07:09:05.290931+00', '{}', NULL, '2026-12-29 07:09:05.290931+00');
+INSERT INTO public.river_queue VALUES ('reembed', '2026-12-29 07:09:05.300263+00', '{}', NULL, '2026-12-29 07:09:05.300263+00');
+INSERT INTO public.river_queue VALUES ('extract', '2026-12-29 07:09:05.301678+00', '{}', NULL, '2026-12-29 07:09:05.301678+00');
+INSERT INTO public.store VALUES ('4fa92d31', 5, 'format-test', 1);
+INSERT INTO public.terms VALUES (1, 'default', 4, '''by'':2 ''cafe'':4 ''the'':3 ''tide'':1');
+INSERT INTO public.terms VALUES (2, 'default', 3, '''one'':2 ''this'':1 ''wait'':3');
+INSERT INTO public.timings VALUES (1798528148090860, 'txt', 18, 0, 1, 180558, 51622, 2146, NULL);
+INSERT INTO public.vectors VALUES (1, 'default', 'format-test', '[0,0,0.5,0,0,0.5,0.5,0.5]');
+SELECT pg_catalog.setval('public.chunks_id_seq', 2, true);
+SELECT pg_catalog.setval('public.goose_db_version_id_seq', 2, true);
+SELECT pg_catalog.setval('public.river_job_id_seq', 5, true);
+SELECT pg_catalog.setval('public.river_notification_id_seq', 1, false);
+ALTER TABLE ONLY public.answers
+    ADD CONSTRAINT answers_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.batches
+    ADD CONSTRAINT batches_pkey PRIMARY KEY (document_id, first_chunk);
+ALTER TABLE ONLY public.chunks
+    ADD CONSTRAINT chunks_document_id_position_key UNIQUE (document_id, "position");
+ALTER TABLE ONLY public.chunks
+    ADD CONSTRAINT chunks_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.collections
+    ADD CONSTRAINT collections_name_key UNIQUE (name);
+ALTER TABLE ONLY public.collections
+    ADD CONSTRAINT collections_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.documents
+    ADD CONSTRAINT documents_collection_id_sha256_key UNIQUE (collection_id, sha256);
+ALTER TABLE ONLY public.documents
+    ADD CONSTRAINT documents_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (number);
+ALTER TABLE ONLY public.goose_db_version
+    ADD CONSTRAINT goose_db_version_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.litter
+    ADD CONSTRAINT litter_pkey PRIMARY KEY (file);
+ALTER TABLE ONLY public.river_job
+    ADD CONSTRAINT river_job_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.river_leader
+    ADD CONSTRAINT river_leader_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.river_migration
+    ADD CONSTRAINT river_migration_pkey1 PRIMARY KEY (line, version);
+ALTER TABLE ONLY public.river_notification
+    ADD CONSTRAINT river_notification_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.river_queue
+    ADD CONSTRAINT river_queue_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.terms
+    ADD CONSTRAINT terms_pkey PRIMARY KEY (chunk_id);
+ALTER TABLE ONLY public.vectors
+    ADD CONSTRAINT vectors_pkey PRIMARY KEY (chunk_id);
+CREATE INDEX answers_by_age ON public.answers USING btree (saved_at);
+CREATE INDEX documents_by_model ON public.documents USING btree (status, model, collection_id);
+CREATE INDEX documents_by_status ON public.documents USING btree (status, ticket);
+CREATE INDEX river_job_args_index ON public.river_job USING gin (args);
+CREATE INDEX river_job_kind ON public.river_job USING btree (kind);
+CREATE INDEX river_job_metadata_index ON public.river_job USING gin (metadata);
+CREATE INDEX river_job_prioritized_fetching_index ON public.river_job USING btree (state, queue, priority, scheduled_at, id);
+CREATE INDEX river_job_state_and_finalized_at_index ON public.river_job USING btree (state, finalized_at) WHERE (finalized_at IS NOT NULL);
+CREATE UNIQUE INDEX river_job_unique_idx ON public.river_job USING btree (unique_key) WHERE ((unique_key IS NOT NULL) AND (unique_states IS NOT NULL) AND public.river_job_state_in_bitmask(unique_states, state));
+CREATE INDEX river_notification_created_at_idx ON public.river_notification USING btree (created_at);
+CREATE INDEX river_notification_topic_id_idx ON public.river_notification USING btree (topic, id);
+CREATE INDEX terms_by_collection ON public.terms USING btree (collection_id, length);
+CREATE INDEX terms_by_word ON public.terms USING gin (words) WITH (gin_pending_list_limit='256');
+CREATE INDEX timings_by_age ON public.timings USING btree (finished_at);
+CREATE INDEX vectors_by_collection ON public.vectors USING btree (collection_id);
+CREATE INDEX vectors_of_8 ON public.vectors USING hnsw (((embedding)::public.halfvec(8)) public.halfvec_ip_ops) WHERE (public.vector_dims(embedding) = 8);
+ALTER TABLE ONLY public.batches
+    ADD CONSTRAINT batches_document_id_fkey FOREIGN KEY (document_id) REFERENCES public.documents(id) ON DELETE CASCADE;
+ALTER TABLE ONLY public.chunks
+    ADD CONSTRAINT chunks_document_id_fkey FOREIGN KEY (document_id) REFERENCES public.documents(id);
+ALTER TABLE ONLY public.documents
+    ADD CONSTRAINT documents_collection_id_fkey FOREIGN KEY (collection_id) REFERENCES public.collections(id);
+ALTER TABLE ONLY public.terms
+    ADD CONSTRAINT terms_chunk_id_fkey FOREIGN KEY (chunk_id) REFERENCES public.chunks(id) ON DELETE CASCADE;
+ALTER TABLE ONLY public.vectors
+    ADD CONSTRAINT vectors_chunk_id_fkey FOREIGN KEY (chunk_id) REFERENCES public.chunks(id) ON DELETE CASCADE;
