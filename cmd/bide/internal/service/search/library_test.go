@@ -225,9 +225,8 @@ func TestNamesFollowTheFeed(t *testing.T) {
 		finds("after a rename", "beta", 0)
 		finds("after a rename", "gamma", 1)
 		l.add("delta.md", "text")
-		if _, err := l.store.Delete(ctx, "alpha.md"); err != nil {
-			t.Fatal(err)
-		}
+		_, deleting := l.store.Delete(ctx, "alpha.md")
+		if err := errors.Join(err, deleting, l.store.PruneFeed(ctx, 0)); err != nil {
 			t.Fatal(err)
 		}
 		finds("after the feed was pruned", "delta", 1)
