@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -64,20 +65,30 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		err = usageError{err}
 	}
 	code := exitCode(ctx, err)
-	if code != exitDone && code != exitInterrupted {
-		fmt.Fprintln(root.ErrOrStderr(), "bide:", printable(err.Error()))
+	if code == exitTimedOut { // it may be a blocked pipe that used up the time
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, 0)
+		defer cancel()
 	}
-	if code == exitUsage {
-		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", cmd.CommandPath())
+	stderr := &impatientWriter{ctx: ctx, w: root.ErrOrStderr()}
+	if code != exitDone && code != exitInterrupted && err.Error() != "" {
+		fmt.Fprintln(stderr, "bide:", printable(err.Error()))
+	}
+	if _, usage := errors.AsType[usageError](err); usage {
+		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 	}
 	return code
 }
+
+// notFromEnvironment annotates a flag whose BIDE_ variable belongs to another command.
+const notFromEnvironment = "not-from-environment"
 
 // readEnvironment sets each flag that the command line left out from BIDE_<FLAG>.
 func readEnvironment(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := "BIDE_" + strings.ToUpper(strings.ReplaceAll(f.Name, "-", "_"))
-		if value := os.Getenv(name); value != "" && !f.Changed && err == nil {
+		_, exempt := f.Annotations[notFromEnvironment]
+		if value := os.Getenv(name); value != "" && !f.Changed && !exempt && err == nil {
 			if err = flags.Set(f.Name, value); err != nil {
 				err = fmt.Errorf("%s: %w", name, err)
 			}

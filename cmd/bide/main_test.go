@@ -29,10 +29,20 @@ func (l *lockedText) Write(p []byte) (int, error) {
 	return l.Builder.Write(p)
 }
 
+// answerWith sends every request to h, until restore is called.
+func answerWith(h http.HandlerFunc) (restore func()) {
+	usual := http.DefaultClient
+	http.DefaultClient = testkit.Client(h)
+	return func() { http.DefaultClient = usual }
+}
+
 // runAgainst runs a command line whose every request goes to h.
 func runAgainst(ctx context.Context, h http.HandlerFunc, args ...string) *result {
-	defer func(usual *http.Client) { http.DefaultClient = usual }(http.DefaultClient)
-	http.DefaultClient = testkit.Client(h)
+	defer answerWith(h)()
+	return runCommand(ctx, args...)
+}
+
+func runCommand(ctx context.Context, args ...string) *result {
 	r, root := &result{}, newRootCommand()
 	root.SetArgs(args)
 	root.SetOut(&r.stdout)
@@ -56,22 +66,38 @@ func (r *result) want(t *testing.T, code int, stdout string, inStderr ...string)
 func TestWrongUsageExitsWith2AndSendsNothing(t *testing.T) {
 	const url = "http://jobs.test"
 	for want, args := range map[string][]string{
-		"unknown command":       {"wiat"},
-		"accepts 1 arg":         {"wait"},
-		"unknown flag":          {"wait", url, "--nope"},
-		"not a URL":             {"wait", "jobs.test/7"},
-		"no preset":             {"wait", url, "--preset", "fast"},
-		"missing unit":          {"wait", url, "--timeout", "10"},
-		"must not be negative":  {"watch", url, "--max-errors", "-1"},
-		"more than 0":           {"watch", url, "--interval", "0"},
-		"from 0 to 1":           {"watch", url, "--jitter", "20"},
-		"less than --interval":  {"watch", url, "--interval", "9s", "--max-interval", "3s"},
-		"unexpected EOF":        {"wait", url, "--until", ".state =="},
-		"function not defined":  {"wait", url, "--until", ".state == done"},
-		"'Name: value'":         {"wait", url, "-H", "Bearer abc"},
-		"no such file":          {"upload", "absent.pdf"},
-		"there are no files in": {"upload", t.TempDir()},
-		"the query is empty":    {"search", " "},
+		"unknown command":         {"wiat"},
+		"at least 1 arg":          {"wait"},
+		"unknown flag":            {"wait", url, "--nope"},
+		"not a URL":               {"wait", "jobs.test/7"},
+		"no preset":               {"wait", url, "--preset", "fast"},
+		"missing unit":            {"wait", url, "--timeout", "10"},
+		"must not be negative":    {"watch", url, "--max-errors", "-1"},
+		"more than 0":             {"watch", url, "--interval", "0"},
+		"--jitter is 20":          {"watch", url, "--jitter", "20"},
+		"at least --interval":     {"watch", url, "--interval", "9s", "--max-interval", "3s"},
+		"unexpected EOF":          {"wait", url, "--until", ".state =="},
+		"function not defined":    {"wait", url, "--until", ".state == done"},
+		"'Name: value'":           {"wait", url, "-H", "Bearer abc"},
+		"--interval is 5ns":       {"wait", url, "--interval", "5ns"},
+		"double quotes":           {"wait", url, "--until", ".state == 'done'"},
+		"set it with --arg":       {"wait", url, "--fail-if", ".id == $id"},
+		"expression is empty":     {"wait", url, "--until", ""},
+		"--arg id has no value":   {"wait", url, "--arg", "id"},
+		"--match: error parsing":  {"wait", url, "--match", "("},
+		"choose one of":           {"wait", url, "--up", "--gone"},
+		"takes no condition":      {"wait", url, "--gone", "--until", ".ok"},
+		"--follow needs --start":  {"wait", url, "--follow", ".url"},
+		"tcp://host:port":         {"wait", url, "tcp://db.test"},
+		"only opens a connection": {"wait", "tcp://db.test:5432", "--match", "ok"},
+		"-X takes a method":       {"wait", url, "-X", "a b"},
+		"-d: open absent.json":    {"wait", url, "-d", "@absent.json"},
+		"--key needs --cert":      {"watch", url, "--key", "key.pem"},
+		"not in PEM format":       {"wait", url, "--cacert", "go.mod"},
+		"jobs.test?token=xxxxx":   {"wait", "jobs.test?token=secret"},
+		"no such file":            {"upload", "absent.pdf"},
+		"there are no files in":   {"upload", t.TempDir()},
+		"the query is empty":      {"search", " "},
 	} {
 		runAgainst(t.Context(), func(http.ResponseWriter, *http.Request) { t.Errorf("%v sent a request", args) }, args...).
 			want(t, exitUsage, "", want)

@@ -3,19 +3,18 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/net/http/httpguts"
 
 	"github.com/bide/bide"
-	"github.com/bide/bide/bidehttp"
 )
 
 var presets = map[string]func() bide.Policy{
@@ -25,32 +24,36 @@ var presets = map[string]func() bide.Policy{
 
 var presetNames = []string{"steady", "relaxed", "eager", "ramp", "crowd"}
 
+var fieldsAsFlags = strings.NewReplacer(
+	"Pace.Interval", "--interval", "Pace.MaxInterval", "--max-interval", "Pace.Slow", "--slow",
+	"Jitter", "--jitter", "Hold", "--hold", "RequestTimeout", "--request-timeout",
+)
+
 // pollFlags are the flags that wait and watch share.
 type pollFlags struct {
+	*requestFlags
 	set     *pflag.FlagSet
 	preset  string
 	given   bide.Policy // as typed, where 0 means none
 	recover bool
 	timeout time.Duration
-	headers []string
 	quiet   bool
 	json    bool
 }
 
 func addPollFlags(cmd *cobra.Command) *pollFlags {
-	f := &pollFlags{set: cmd.Flags()}
+	f := &pollFlags{requestFlags: addRequestFlags(cmd.Flags()), set: cmd.Flags()}
 	set, p := f.set, &f.given
-	set.StringArrayVarP(&f.headers, "header", "H", nil, "send this `'Name: value'` to the URL's origin; repeatable")
 	set.StringVar(&f.preset, "preset", "", "start from this policy: "+strings.Join(presetNames, ", "))
-	set.DurationVar(&p.Pace.Interval, "interval", 0, "gap between polls (default: as told, else 2s to wait, 10s to watch)")
-	set.DurationVar(&p.Pace.MaxInterval, "max-interval", 0, "most that back-off makes the gap; 0: no back-off")
+	set.DurationVar(&p.Pace.Interval, "interval", 0, "gap between attempts (default: as told, else 2s to wait, 10s to watch)")
+	set.DurationVar(&p.Pace.MaxInterval, "max-interval", 0, "longest gap after back-off; 0: no back-off")
 	set.DurationVar(&p.Pace.Slow, "slow", 0, "back off when an answer takes this long; 0: never")
 	set.BoolVar(&f.recover, "recover", true, "shorten the gap again after a good answer")
 	set.Float64Var(&p.Jitter, "jitter", 0, "share by which each gap varies, from 0 to 1 (default 0.1)")
-	set.DurationVar(&p.Hold, "hold", 0, "how long the server may wait for news; 0: never ask (default 25s)")
+	set.DurationVar(&p.Hold, "hold", 0, "how long the server may wait for a change; 0: never ask (default 25s)")
 	set.DurationVar(&p.RequestTimeout, "request-timeout", 0, "limit on one request, on top of the hold (default 10s)")
 	set.IntVar(&p.MaxErrors, "max-errors", 0, "give up after this many errors in a row; 0: never (default 5 to wait)")
-	set.IntVar(&p.MaxAttempts, "max-attempts", 0, "give up after this many polls; 0: never")
+	set.IntVar(&p.MaxAttempts, "max-attempts", 0, "give up after this many attempts; 0: never")
 	set.DurationVar(&f.timeout, "timeout", 0, "give up after this long; 0: never (default: 5m with no change to wait)")
 	set.BoolVar(&f.json, "json", false, "print each answer as one line of JSON")
 	set.BoolVarP(&f.quiet, "quiet", "q", false, "print no progress")
@@ -65,13 +68,11 @@ func (f *pollFlags) policy() (bide.Policy, error) {
 		return bide.Policy{}, usagef("no preset is named %q; choose from %s", f.preset, strings.Join(presetNames, ", "))
 	}
 	p, given := preset(), f.given
-	switch {
-	case f.set.Changed("interval") && given.Pace.Interval == 0:
+	if f.set.Changed("interval") && given.Pace.Interval == 0 {
 		return p, usagef("--interval must be more than 0")
-	case given.Jitter > 1:
-		return p, usagef("--jitter is a share, from 0 to 1")
-	case given.Pace.MaxInterval > 0 && given.Pace.MaxInterval < given.Pace.Interval:
-		return p, usagef("--max-interval must not be less than --interval")
+	}
+	if err := given.Validate(); err != nil {
+		return p, usageError{errors.New(fieldsAsFlags.Replace(err.Error()))}
 	}
 	err := cmp.Or(
 		override(f.set, "interval", &p.Pace.Interval, given.Pace.Interval),
@@ -103,25 +104,18 @@ func override[N int | float64 | time.Duration](set *pflag.FlagSet, flag string, 
 	return nil
 }
 
-func (f *pollFlags) endpoint(rawURL string) (bidehttp.Endpoint, error) {
-	e := bidehttp.Endpoint{URL: rawURL, Header: http.Header{}}
-	for _, line := range f.headers {
-		name, value, ok := strings.Cut(line, ":")
-		if value = strings.TrimSpace(value); !ok || !httpguts.ValidHeaderFieldName(name) ||
-			!httpguts.ValidHeaderFieldValue(value) {
-			return e, usagef("-H takes 'Name: value', on one line") // the value may be a secret
-		}
-		e.Header.Add(name, value)
-	}
-	return e, checkURL(rawURL)
-}
-
 func checkURL(rawURL string) error {
 	if u, err := url.Parse(rawURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return usagef("%q is not a URL that starts with http:// or https://", rawURL)
+		return usagef("%q is not a URL that starts with http:// or https://", maskURL(rawURL))
 	}
 	return nil
 }
+
+// secretInURL matches a password, and the value of a parameter whose name suggests a secret. Other
+// values stay, since they may be all that tells two URLs apart.
+var secretInURL = regexp.MustCompile(`(?i)(//)[^/?#]*(@)|([?&][^=&]*(?:token|key|sig|secret|pass|auth|cred|code|jwt|session)[^=&]*=)[^&#]*`)
+
+func maskURL(rawURL string) string { return secretInURL.ReplaceAllString(rawURL, "$1${3}xxxxx$2") }
 
 func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if timeout <= 0 {
@@ -131,26 +125,42 @@ func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, c
 }
 
 // progress is where to say how the wait is going.
-func (f *pollFlags) progress(cmd *cobra.Command) io.Writer {
+func (f *pollFlags) progress(stderr io.Writer) io.Writer {
 	if f.quiet {
 		return io.Discard
 	}
-	return cmd.ErrOrStderr()
+	return stderr
 }
 
-// reportTrouble returns an observer that tells of failed polls and of changes of pace.
-func reportTrouble(w io.Writer) func(bide.Attempt) {
-	var gap time.Duration
-	return func(a bide.Attempt) {
-		wait := a.Wait.Round(10 * time.Millisecond)
-		switch {
-		case a.Wait == 0: // the ending speaks for itself
-		case a.Err != nil:
-			fmt.Fprintf(w, "poll %d failed, next in %v: %s\n", a.N, wait, oneLine(a.Err.Error()))
-		case gap != 0 && a.Gap != gap:
-			fmt.Fprintf(w, "poll %d took %v; the interval is now %v\n", a.N, a.Latency.Round(time.Millisecond), a.Gap)
-		}
-		gap = a.Gap
+// A history follows the attempts of one loop.
+type history struct {
+	answered bool // an attempt has been good, or has been told to come back later
+	failure  error
+	gap      time.Duration
+}
+
+// record returns what is worth telling of an attempt: that it failed, or that the pace has changed.
+func (h *history) record(a bide.Attempt) (note string) {
+	switch {
+	case a.Wait == 0: // the ending speaks for itself
+	case a.Err != nil:
+		note = fmt.Sprintf("attempt %d failed, next in %v: %s", a.N, a.Wait.Round(10*time.Millisecond), oneLine(a.Err.Error()))
+	case h.gap != 0 && a.Gap != h.gap && a.Progress == 0:
+		note = fmt.Sprintf("attempt %d took %v; the interval is now %v", a.N, a.Latency.Round(time.Millisecond), a.Gap)
+	}
+	h.answered, h.failure, h.gap = h.answered || a.Err == nil || a.After > 0, a.Err, a.Gap
+	return note
+}
+
+// ending corrects a loop's "still running" if nothing was ever seen to run.
+func (h *history) ending(err error) error {
+	switch {
+	case h.answered || !errors.Is(err, bide.ErrStillRunning):
+		return err
+	case h.failure == nil:
+		return fmt.Errorf("%w: time ran out, and there was never an answer", bide.ErrTooManyErrors)
+	default:
+		return fmt.Errorf("%w: time ran out, and every attempt failed: %w", bide.ErrTooManyErrors, h.failure)
 	}
 }
 

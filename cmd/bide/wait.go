@@ -3,99 +3,147 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"net/url"
+	"slices"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bide/bide"
-	"github.com/bide/bide/bidehttp"
 )
+
+type waitFlags struct {
+	*pollFlags
+	*conditions
+	up, gone, start bool
+}
 
 func newWaitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait URL",
-		Short: "Wait for a job on any server, and print its last answer",
-		Long: "Wait for a job on any server, and print its last answer.\n\n" +
-			"The job is done at a 2xx other than 202 or, with --until, when that is true.\n" +
-			"It has failed at a 422, or when --fail-if is true.\n\n" + exitCodeHelp,
-		Example: `  bide wait http://localhost:9000/jobs/7 -H "Authorization: Bearer $TOKEN" \
-    --until '.state == "done"' --fail-if '.state == "failed"' --timeout 10m`,
-		Args: cobra.ExactArgs(1),
-	}
-	flags := addPollFlags(cmd)
-	until, failIf := &condition{flag: "--until"}, &condition{flag: "--fail-if"}
-	cmd.Flags().Var(until, "until", "done when this jq expression is true of the answer")
-	cmd.Flags().Var(failIf, "fail-if", "failed when this jq expression is true of the answer")
+		Short: "Wait for jobs or services on any server",
+		Long: `Wait for jobs or services on any server.
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		endpoint, err := flags.endpoint(args[0])
-		policy, policyErr := flags.policy()
-		if err := cmp.Or(err, policyErr); err != nil {
-			return err
-		}
-		progress := flags.progress(cmd)
-		policy.Observe = reportTrouble(progress)
-		ctx, cancel := withTimeout(cmd.Context(), flags.timeout)
-		defer cancel()
+  bide wait [flags] URL... [-- COMMAND]
 
-		job := &judge{until: until, failIf: failIf, progress: progress, warnings: cmd.ErrOrStderr()}
-		_, err = bide.Poll(ctx, job.source(endpoint), policy)
-		p, refused := errors.AsType[*bidehttp.Problem](err)
-		_, unreachable := errors.AsType[*url.Error](err)
-		switch {
-		case refused && errors.Is(err, bide.ErrJobFailed):
-			job.body = p.Body
-		case unreachable && !job.answered && errors.Is(err, bide.ErrStillRunning):
-			err = fmt.Errorf("%w, and never an answer: %w", bide.ErrTooManyErrors, job.failure)
-		}
-		printErr := flags.print(cmd.OutOrStdout(), job.body)
-		return cmp.Or(err, bide.Permanent(printErr))
+With no flags it reads the job's state from each answer, says which field decided, and prints the
+last answer. If it cannot tell, it suggests a condition for --until.
+Given many URLs, it waits for all and prints a line for each. A URL can be tcp://host:port.
+COMMAND runs if all succeed, and gives the exit code.
+
+` + exitCodeHelp,
+		Example: `  bide wait http://localhost:9000/jobs/7 -H "Authorization: Bearer $TOKEN"
+  bide wait http://localhost:9000/jobs/7 --until '.step == 4' --fail-if .error --timeout 10m
+  bide wait --start http://localhost:9000/jobs -d pages=12
+  bide wait --up tcp://localhost:5432 http://localhost:9000/health -- ./migrate`,
+		Args: cobra.MinimumNArgs(1),
 	}
+	f := &waitFlags{pollFlags: addPollFlags(cmd), conditions: addConditionFlags(cmd.Flags())}
+	cmd.Flags().BoolVar(&f.up, "up", false, "wait through every error until a 2xx, or until a port is open")
+	cmd.Flags().BoolVar(&f.gone, "gone", false, "wait until a 404, a 410 or a refused connection")
+	cmd.Flags().BoolVar(&f.start, "start", false, "send the request once, by default as a POST, and follow the job that it starts")
+	cmd.RunE = f.run
 	return cmd
 }
 
-// A judge applies --until and --fail-if to each new answer.
-type judge struct {
-	until, failIf      *condition
-	progress, warnings io.Writer
-
-	answered bool   // the server has been reached
-	body     []byte // of the last good answer
-	failure  error  // of the last look
-}
-
-func (j *judge) source(e bidehttp.Endpoint) bide.Source[[]byte] {
-	look := bidehttp.Result[[]byte](e)
-	return func(ctx context.Context, q bide.Query) (bide.Reading[[]byte], error) {
-		r, err := look(ctx, q)
-		_, unreachable := errors.AsType[*url.Error](err)
-		j.answered, j.failure = j.answered || !unreachable, err
-		if err != nil || r.Unchanged {
-			return r, err
-		}
-		changed := string(r.Value) != string(j.body)
-		j.body = r.Value
-		if r.Done, err = j.decide(ctx, r); changed && !r.Done && err == nil {
-			fmt.Fprintf(j.progress, "still running: %.200s\n", oneLine(string(r.Value)))
-		}
-		return r, err
+func (f *waitFlags) run(cmd *cobra.Command, args []string) error {
+	urls, command := args, []string(nil)
+	if dash := cmd.ArgsLenAtDash(); dash > 0 {
+		urls, command = args[:dash], args[dash:]
 	}
+	urls, argErr := f.args.takeValues(urls)
+	policy, policyErr := f.policy()
+	if err := cmp.Or(argErr, f.check(urls), policyErr, f.compile(), f.load(cmd)); err != nil {
+		return err
+	}
+	if err := f.waitForAll(cmd, urls, policy); err != nil || len(command) == 0 {
+		return err
+	}
+	return handOver(cmd, command)
 }
 
-// decide judges an answer, which is Done if it is a 2xx other than 202.
-func (j *judge) decide(ctx context.Context, r bide.Reading[[]byte]) (done bool, err error) {
-	answer, isJSON := parseJSON(r.Value)
+func (f *waitFlags) check(urls []string) error {
+	hasHTTP := slices.ContainsFunc(urls, func(url string) bool { return !isTCP(url) })
 	switch {
-	case isJSON && j.failIf.holds(ctx, answer, j.warnings):
-		return false, fmt.Errorf("%w: %s is true", bide.ErrJobFailed, j.failIf)
-	case !j.until.given():
-		return r.Done, nil
-	case !isJSON && r.Done && len(r.Value) > 0:
-		return false, fmt.Errorf("--until needs JSON, but the answer is %.60q", r.Value)
-	default:
-		return isJSON && j.until.holds(ctx, answer, j.warnings), nil
+	case len(urls) == 0:
+		return usagef("give a URL to wait for")
+	case f.up && f.gone, f.start && (f.up || f.gone):
+		return usagef("choose one of --up, --gone and --start")
+	case f.follow.given() && !f.start:
+		return usagef("--follow needs --start")
+	case f.gone && f.readAnswers():
+		return usagef("--gone goes by the status alone, and takes no condition")
+	case !hasHTTP && (f.start || f.readAnswers()):
+		return usagef("tcp:// only opens a connection, so it takes neither --start nor a condition")
 	}
+	for _, url := range urls {
+		check := checkURL
+		if isTCP(url) {
+			check = checkTCP
+		}
+		if err := check(url); err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+func (f *waitFlags) waitForAll(cmd *cobra.Command, urls []string, policy bide.Policy) error {
+	ctx, cancel := withTimeout(cmd.Context(), f.timeout)
+	defer cancel()
+	if err := f.authorize(ctx); err != nil {
+		return err
+	}
+	board := newBoard(ctx, cmd, f.pollFlags, len(urls))
+	if board.bars != nil {
+		policy.Hold = cmp.Or(policy.Hold, barHold)
+	}
+	throttles := map[string]*bide.Throttle{}
+	var waits sync.WaitGroup
+	for _, url := range urls {
+		p := policy
+		if origin := originOf(url); len(urls) > 1 {
+			p.Throttle = cmp.Or(throttles[origin], &bide.Throttle{})
+			throttles[origin] = p.Throttle
+		}
+		waits.Go(func() {
+			w := &waiter{waitFlags: f, url: url, line: board.add(url)}
+			w.line.end(w.wait(ctx, p))
+		})
+	}
+	waits.Wait()
+	return board.finish()
+}
+
+// barHold is short enough to keep a bar moving, since a job's progress does not end a hold.
+const barHold = 2 * time.Second
+
+// A waiter waits for one URL.
+type waiter struct {
+	*waitFlags
+	url  string
+	line *boardLine
+	seen sighting
+
+	guessed string // the job's URL, if --start has had to make it of an id
+}
+
+// A sighting is what the latest good answer showed.
+type sighting struct {
+	body   []byte
+	field  string  // that holds the job's state, if the rule found one
+	reason string  // why the wait goes on or has ended, such as `.status is "queued"`
+	share  float64 // of the job that is done; 0 if unknown
+}
+
+func (w *waiter) wait(ctx context.Context, p bide.Policy) (sighting, error) {
+	if w.up || w.gone || isTCP(w.url) {
+		err := w.waitForService(ctx, p)
+		return sighting{reason: w.seen.reason}, err
+	}
+	err := w.waitForJob(ctx, p)
+	return w.seen, err
+}
+
+func (w *waiter) warn(text string) { w.line.warn(fmt.Sprintf("warning: %.400s", oneLine(text))) }

@@ -11,7 +11,8 @@ import (
 )
 
 // playing returns a server that gives each answer in turn, and then the last for ever. An answer is
-// "STATUS BODY", "hang", or "slow" before one of those. It notes the second of each request.
+// "STATUS BODY", "hang", or "slow" before one of those; lines of "> Name: value" may follow.
+// It notes the second of each request.
 func playing(asked *[]float64, answers ...string) http.HandlerFunc {
 	start := time.Now()
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -25,6 +26,12 @@ func playing(asked *[]float64, answers ...string) http.HandlerFunc {
 		if _, err := fmt.Sscan(answer, &status); err != nil {
 			<-r.Context().Done()
 			return
+		}
+		answer, headers, _ := strings.Cut(answer, "\n> ")
+		for line := range strings.SplitSeq(headers, "\n> ") {
+			if name, value, ok := strings.Cut(line, ": "); ok {
+				w.Header().Set(name, value)
+			}
 		}
 		w.WriteHeader(status)
 		fmt.Fprint(w, strings.TrimSpace(answer[3:]))
@@ -47,7 +54,7 @@ func TestWait(t *testing.T) {
 		"job failed":   {answers: []string{"202", `422 {"code":"x"}`}, code: 1, requests: 2, lastAt: 2, stdout: `{"code":"x"}` + "\n"},
 		"timeout": {
 			flags: []string{"--timeout", "5s"}, answers: []string{"202"},
-			code: 3, requests: 3, lastAt: 4, stderr: "timed out after 5s",
+			code: 3, requests: 4, lastAt: 4.75, stderr: "timed out after 5s",
 		},
 		"until": {
 			flags: []string{"--until", until, "--fail-if", failIf}, answers: []string{running, "200 <html>", `200 {"state":"done"}`},
@@ -59,15 +66,75 @@ func TestWait(t *testing.T) {
 		},
 		"plain text while it runs": {
 			flags: []string{"--until", `.log | test("ok")`, "--max-errors", "1", "--json"}, answers: []string{"202 queued", `200 {"log": 1}`, `200 {"log": "ok"}`},
-			requests: 3, lastAt: 4, stdout: `{"log":"ok"}` + "\n", stderr: "--until counts as false while it fails",
+			requests: 3, lastAt: 4, stdout: `{"log":"ok"}` + "\n", stderr: "--until is passed over while it fails",
 		},
 		"misspelt, and so true": {
 			flags: []string{"--until", `.stat != "running"`}, answers: []string{running},
 			requests: 1, stdout: running[4:] + "\n", stderr: "reads .stat",
 		},
 		"never reached": {
-			flags: []string{"--timeout", "11s"}, answers: []string{"hang"}, code: 4, requests: 1, stderr: "never an answer",
+			flags: []string{"--timeout", "9s"}, answers: []string{"hang"}, code: 4, requests: 1, stderr: "never an answer",
 		},
+		"only 500s": {
+			flags: []string{"--timeout", "5s"}, answers: []string{"500"}, code: 4, requests: 4, lastAt: 4.75, stderr: "every attempt failed: 500",
+		},
+		"a state word": {
+			answers:  []string{running, `200 {"state":"done"}`},
+			requests: 2, lastAt: 2, stdout: `{"state":"done"}` + "\n", stderr: "still running: .state is \"running\"\ndone: .state is \"done\"",
+		},
+		"a failure word": {
+			answers: []string{running, `200 {"state":"failed","error":"no room"}`},
+			code:    1, requests: 2, lastAt: 2, stdout: `{"state":"failed","error":"no room"}` + "\n", stderr: "failed: .state is \"failed\": no room\n",
+		},
+		"a word that never changes": {
+			flags: []string{"--max-attempts", "2"}, answers: []string{`200 {"state":"idle"}`},
+			code: 3, requests: 2, lastAt: 2, stdout: `{"state":"idle"}` + "\n", stderr: `after 2 attempts; .state is "idle"`,
+		},
+		"a state that cannot be judged": {
+			answers: []string{`200 {"data":{"id":7,"status":3}}`}, code: 2, requests: 1, stdout: `{"data":{"id":7,"status":3}}` + "\n",
+			stderr: ".data.id = 7, .data.status = 3\nSay what done looks like, as in --until '.data.status == VALUE'",
+		},
+		"ready at first sight": {
+			answers: []string{`200 {"job-state":"ready"}`}, code: 2, requests: 1, stdout: `{"job-state":"ready"}` + "\n",
+			stderr: `--until '."job-state" == "ready"'`,
+		},
+		"fail-if alone still reads the state": {
+			flags: []string{"--fail-if", ".n > 1"}, answers: []string{running, `200 {"state":7,"n":2}`},
+			code: 1, requests: 2, lastAt: 2, stdout: `{"state":7,"n":2}` + "\n", stderr: ".n > 1 is true",
+		},
+		"until overrules the rule": {
+			flags: []string{"--until", ".ok"}, answers: []string{`200 {"state":"failed"}`, `200 {"state":"done"}`, `200 {"ok":true}`},
+			requests: 3, lastAt: 4, stdout: `{"ok":true}` + "\n", stderr: "done: .ok is true",
+		},
+		"a list": {
+			flags: []string{"--until", ".[]"}, answers: []string{"200 [true,false]", "200 []", "200 [true,true]"},
+			requests: 3, lastAt: 4, stdout: "[true,true]\n",
+		},
+		"both forms of --arg": {
+			flags: []string{"--arg", "a", "x=1", "--arg", "b=y", "--until", ". == $a + $b"}, answers: []string{`200 "x"`, `200 "x=1y"`},
+			requests: 2, lastAt: 2, stdout: `"x=1y"` + "\n",
+		},
+		"match": {
+			flags: []string{"--match", "^ready$"}, answers: []string{"200 not ready", "200 a\r\nready\r\nb"},
+			requests: 2, lastAt: 2, stdout: "a\r\nready\r\nb\n", stderr: "matches ^ready$",
+		},
+		"the time left": {
+			answers:  []string{`202 {"progress":10}`, `202 {"progress":20}`, "200"},
+			requests: 3, lastAt: 4, stderr: "20%, 16s left",
+		},
+		"up": {
+			flags: []string{"--up"}, answers: []string{"401", "404", "422", "500", "503", "502", `202 {"state":"failed"}`},
+			requests: 7, lastAt: 12, stderr: "not up yet: 401",
+		},
+		"up, with a condition": {
+			flags: []string{"--up", "--until", ".ok"}, answers: []string{"404", "200 <html>", `200 {"ok":false}`, `200 {"ok":true}`},
+			requests: 4, lastAt: 6,
+		},
+		"never up": {
+			flags: []string{"--up", "--max-attempts", "2"}, answers: []string{"403"}, code: 3, requests: 2, lastAt: 2, stderr: "bide: not up yet after 2",
+		},
+		"gone":               {flags: []string{"--gone"}, answers: []string{"200", "503", "410"}, requests: 3, lastAt: 4, stderr: "done: it answers 410"},
+		"hidden is not gone": {flags: []string{"--gone"}, answers: []string{"401"}, code: 4, requests: 1},
 		"long ids": {
 			flags: []string{"--until", ".id == 9007199254740993"}, answers: []string{`200 {"id":9007199254740992}`, `200 {"id":9007199254740993}`},
 			requests: 2, lastAt: 2, stdout: `{"id":9007199254740993}` + "\n",

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"iter"
 
 	"github.com/spf13/cobra"
 
@@ -28,52 +28,77 @@ func newWatchCommand() *cobra.Command {
 	feed := cmd.Flags().Bool("feed", false, "follow the URL's cursor, and print one item a line")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		endpoint, err := flags.endpoint(args[0])
-		policy, policyErr := flags.policy()
-		if err := cmp.Or(err, policyErr); err != nil {
+		policy, err := flags.policy()
+		if err := cmp.Or(checkURL(args[0]), err, flags.load(cmd)); err != nil {
 			return err
 		}
-		policy.Observe = reportTrouble(flags.progress(cmd))
 		ctx, cancel := withTimeout(cmd.Context(), flags.timeout)
 		defer cancel()
-		if *feed {
-			return watchFeed(ctx, endpoint, policy, cmd.OutOrStdout())
+		if err := flags.authorize(ctx); err != nil {
+			return err
 		}
-		return watchBodies(ctx, endpoint, policy, cmd.OutOrStdout(), flags)
+		out := cmd.OutOrStdout()
+		ctx, stop := whileRead(ctx, out)
+		defer stop()
+
+		var attempts history
+		progress := flags.progress(&impatientWriter{ctx: ctx, w: cmd.ErrOrStderr()})
+		policy.Observe = func(a bide.Attempt) {
+			if note := attempts.record(a); note != "" {
+				fmt.Fprintln(progress, note)
+			}
+		}
+		updates, write := newBodies, flags.print
+		if *feed {
+			updates, write = feedItems, printJSONLine
+		}
+		for update, err := range updates(ctx, flags.endpoint(args[0]), policy) {
+			if err == nil {
+				err = unlessBlocked(ctx, func() error { return write(out, update) })
+			}
+			switch {
+			case errors.Is(err, errReaderGone):
+				return nil
+			case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) && attempts.answered:
+				return exitError{exitTimedOut, err.Error()}
+			case err != nil:
+				return attempts.ending(err)
+			}
+		}
+		return nil
 	}
 	return cmd
 }
 
-func watchBodies(ctx context.Context, e bidehttp.Endpoint, p bide.Policy, out io.Writer, flags *pollFlags) error {
-	var last []byte
-	for r, err := range bide.Watch(ctx, bidehttp.Get[[]byte](e, nil), p) {
-		if err != nil {
-			return err
-		}
-		if bytes.Equal(r.Value, last) { // only the tag has changed
-			continue
-		}
-		last = r.Value
-		if err := flags.print(out, r.Value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func watchFeed(ctx context.Context, e bidehttp.Endpoint, p bide.Policy, out io.Writer) error {
-	for r, err := range bide.Watch(ctx, bidehttp.Follow[json.RawMessage](e), p) {
-		if errors.Is(err, bidehttp.ErrCursorGone) {
-			return fmt.Errorf("items may have been missed; run this again to go on from now: %w", err)
-		}
-		if err != nil {
-			return err
-		}
-		for _, item := range r.Value.Items {
-			if err := printJSONLine(out, item); err != nil {
-				return err
+func newBodies(ctx context.Context, e bidehttp.Endpoint, p bide.Policy) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		var last []byte
+		for r, err := range bide.Watch(ctx, bidehttp.Get[[]byte](e, nil), p) {
+			if err == nil && bytes.Equal(r.Value, last) { // only the tag has changed
+				continue
+			}
+			if last = r.Value; !yield(r.Value, err) {
+				return
 			}
 		}
 	}
-	return nil
+}
+
+func feedItems(ctx context.Context, e bidehttp.Endpoint, p bide.Policy) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for r, err := range bide.Watch(ctx, bidehttp.Follow[json.RawMessage](e), p) {
+			if errors.Is(err, bidehttp.ErrCursorGone) {
+				err = fmt.Errorf("items may have been missed; run this again to go on from now: %w", err)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, item := range r.Value.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bide/bide/cmd/bide/internal/jq"
+)
+
+// listedFields is how many of an answer's fields fit a message.
+const listedFields = 20
+
+// suggestCondition lists the fields of an answer that could not be judged, and shows a condition on
+// the one that was in doubt.
+func suggestCondition(seen sighting) string {
+	const orService = "To wait only for a 2xx, use --up."
+	input, isJSON := jq.Parse(seen.body)
+	if !isJSON {
+		return "Say what done looks like, as in --match 'Succeeded'. " + orService
+	}
+	var fields []string
+	example := ".FIELD == VALUE"
+	found := false
+	for path, value := range jq.Leaves(input) {
+		if len(fields) < listedFields {
+			fields = append(fields, fmt.Sprintf("%.80s = %.40s", path, value))
+		}
+		if !found && seen.field != "." && within(path, seen.field) {
+			example, found = conditionOn(path, value), true
+		}
+	}
+	return fmt.Sprintf("The answer has: %s\nSay what done looks like, as in --until '%s', and failure with --fail-if. %s",
+		oneLine(strings.Join(fields, ", ")), strings.ReplaceAll(oneLine(example), "'", `'\''`), orService)
+}
+
+// within reports whether a jq path is field, whose names are never quoted, or leads into it.
+func within(path, field string) bool {
+	rest, ok := strings.CutPrefix(strings.ReplaceAll(path, `"`, ""), field)
+	return ok && field != "" && (rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// conditionOn never compares with the present value unless that sounds like an ending: the suggestion
+// would then report a running job as done.
+func conditionOn(path, value string) string {
+	switch {
+	case value == "null", value == "false":
+		return path
+	case soundsFinished(value):
+		return path + " == " + value
+	case strings.HasPrefix(value, `"`):
+		return path + ` == "WORD"`
+	default:
+		return path + " == VALUE"
+	}
+}
+
+func soundsFinished(value string) bool {
+	switch strings.ToLower(strings.Trim(value, `"`)) {
+	case "ready", "available", "ended":
+		return true
+	default:
+		return false
+	}
+}
