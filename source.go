@@ -61,14 +61,14 @@ type Reading[T any] struct {
 }
 
 // Func makes a Source of a plain function.
-func Func[T any](look func(context.Context) (value T, done bool, err error)) Source[T] {
+func Func[T any](read func(context.Context) (value T, done bool, err error)) Source[T] {
 	return func(ctx context.Context, q Query) (Reading[T], error) {
 		if q.timeout > 0 { // a function never holds, so it gets no time for that
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeoutCause(ctx, q.timeout, errNoAnswer)
 			defer cancel()
 		}
-		value, done, err := look(ctx)
+		value, done, err := read(ctx)
 		return Reading[T]{Value: value, Done: done}, err
 	}
 }

@@ -42,7 +42,7 @@ func TestEachCallerOfAGroupHasItsOwnLimits(t *testing.T) {
 func TestAPollThatJoinsAWatcherGetsThePaceAndLimitsOfAPoll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		src := &counter{}
-		g := bide.NewGroup(func(key string) bide.Source[int] {
+		g := bide.NewGroup(func(string) bide.Source[int] {
 			return bide.Func(func(context.Context) (int, bool, error) { src.attempts.Add(1); return 7, false, nil })
 		}, bide.Policy{Jitter: -1})
 		defer g.Close()

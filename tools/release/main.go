@@ -74,6 +74,7 @@ func build(version, platform string) (name string, archive []byte, err error) {
 		os.CopyFS(folder+"docs", os.DirFS("docs")),
 		os.CopyFS(folder+"samples", os.DirFS("samples")),
 		copyFile(folder, "README.md"),
+		copyFile(folder, "CHANGELOG.md"),
 		copyFile(folder, "LICENSE"),
 	); err != nil {
 		return "", nil, err
