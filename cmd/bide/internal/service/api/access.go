@@ -1,9 +1,7 @@
 package api
 
 import (
-	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/hex"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -14,15 +12,12 @@ import (
 // access decides who may call the service.
 type access struct {
 	token      string // empty when anyone who can connect may
-	session    string // the cookie that stands for token
 	publicHost string
 	writes     *http.CrossOriginProtection
 }
 
 func newAccess(token string, public *url.URL, origins []string) (*access, error) {
-	// A digest keeps the token out of browsers, and is good on every replica until the token changes.
-	digest := sha256.Sum256([]byte("bide session\x00" + token))
-	a := &access{token: token, session: hex.EncodeToString(digest[:]), writes: http.NewCrossOriginProtection()}
+	a := &access{token: token, writes: http.NewCrossOriginProtection()}
 	if public != nil {
 		a.publicHost = public.Hostname()
 		origins = append([]string{public.Scheme + "://" + public.Host}, origins...)
@@ -65,28 +60,30 @@ func (a *access) knows(host string) bool {
 var errUnauthorized = problemf(http.StatusUnauthorized, "unauthorized",
 	"This server needs its token. Sign in on its page, pass --token, or send \"Authorization: Bearer TOKEN\".")
 
-// requireToken lets through requests that carry the token or its cookie.
-func (a *access) requireToken(next http.Handler) http.Handler {
-	if a.token == "" {
+// requireToken lets through requests that carry the token, or the cookie of a session.
+func (s *Server) requireToken(next http.Handler) http.Handler {
+	if s.access.token == "" {
 		return next
 	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !a.signedIn(r) {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			errUnauthorized.ServeHTTP(w, r)
-			return
+	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
+		if !s.access.hasToken(r) {
+			if signedIn, err := s.hasSession(r); err != nil {
+				return err
+			} else if !signedIn {
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				return errUnauthorized
+			}
 		}
 		next.ServeHTTP(w, r)
+		return nil
 	})
 }
 
-func (a *access) signedIn(r *http.Request) bool {
+func (a *access) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if strings.EqualFold(scheme, "Bearer") && sameSecret(strings.TrimSpace(token), a.token) {
-		return true
-	}
-	cookie, err := r.Cookie(sessionCookie)
-	return err == nil && sameSecret(cookie.Value, a.session)
+	return strings.EqualFold(scheme, "Bearer") && a.isToken(token)
 }
 
-func sameSecret(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+func (a *access) isToken(given string) bool {
+	return subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), []byte(a.token)) == 1
+}

@@ -10,8 +10,6 @@ import (
 func TestWithATokenOnlyHealthAndThePageAreOpen(t *testing.T) {
 	t.Parallel()
 	s := newService(t, Config{Token: "secret"}, idle)
-	cookie, _, _ := strings.Cut(
-		s.call("POST /session", `{"token": "secret"}`).is(http.StatusNoContent).header.Get("Set-Cookie"), ";")
 
 	requests := []string{"GET /nowhere"}
 	for _, r := range s.routes() {
@@ -32,36 +30,13 @@ func TestWithATokenOnlyHealthAndThePageAreOpen(t *testing.T) {
 				r.is(http.StatusUnauthorized, "unauthorized").hasHeader("WWW-Authenticate", "Bearer")
 			}
 		}
-		for _, user := range [][]string{{"Authorization", "bearer secret"}, {"Cookie", cookie}} {
+		for _, user := range [][]string{{"Authorization", "bearer secret"}, {"Cookie", s.session("secret")}} {
 			if s.call(what, `{"token": "secret"}`, user...).status == http.StatusUnauthorized {
 				t.Errorf("%s refuses %v", what, user)
 			}
 		}
 	}
 	s.call("GET /", "").is(http.StatusOK)
-}
-
-func TestSessionCookie(t *testing.T) {
-	t.Parallel()
-	s := newService(t, Config{Token: "secret", PublicURL: "https://docs.example.com"}, idle)
-	cookieOf := func(r reply) *http.Cookie {
-		cookie, err := http.ParseSetCookie(r.is(http.StatusNoContent).header.Get("Set-Cookie"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return cookie
-	}
-	s.call("POST /session", `{"token": "guess"}`).is(http.StatusUnauthorized).hasHeader("Set-Cookie", "")
-	c := cookieOf(s.call("POST /session", `{"token": "secret\n"}`))
-	if !c.HttpOnly || !c.Secure || c.SameSite != http.SameSiteLaxMode || strings.Contains(c.Value, "secret") {
-		t.Errorf("cookie = %v", c)
-	}
-	signedIn := []string{"Cookie", c.Name + "=" + c.Value}
-	s.call("GET /session", "", signedIn...).says(`"token_required":true`)
-	if c := cookieOf(s.call("DELETE /session", "", signedIn...)); c.Value != "" || c.MaxAge >= 0 {
-		t.Errorf("after signing out, cookie = %v", c)
-	}
-	newService(t, Config{Token: "another"}, idle).call("GET /session", "", signedIn...).is(http.StatusUnauthorized)
 }
 
 func TestTokenFromAFileMayEndInANewline(t *testing.T) {

@@ -79,8 +79,8 @@ func (s *Server) getFile(w http.ResponseWriter, r *http.Request) error {
 	h.Set("Content-Type", contentType)
 	h.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": doc.Filename}))
 	h.Set("X-Content-Type-Options", "nosniff")
-	h.Set("Cache-Control", "private, no-cache")
-	h.Set("ETag", `"`+doc.ID+`"`) // a document's bytes never change
+	h.Set("Cache-Control", "no-store") // or a file would outlast signing out, on the browser's disk
+	h.Set("ETag", `"`+doc.ID+`"`)      // a document's bytes never change
 	http.ServeContent(w, r, "", doc.CreatedAt, file)
 	return nil
 }

@@ -72,7 +72,7 @@ func (s *Server) routes() []route {
 
 // private limits the rate first, so that the token cannot be guessed at speed.
 func (s *Server) private(h http.Handler) http.Handler {
-	return s.limiter.Wrap(s.access.requireToken(h))
+	return s.limiter.Wrap(s.requireToken(h))
 }
 
 // Handler serves the API and the page.

@@ -50,11 +50,16 @@ var (
 
 func newService(t *testing.T, config Config, engine ingest.Config) *service {
 	t.Helper()
+	return newReplica(t, storetest.SQLite(t), config, engine)
+}
+
+func newReplica(t *testing.T, db storetest.Database, config Config, engine ingest.Config) *service {
+	t.Helper()
 	s, err := New(config)
 	if err != nil {
 		t.Fatal(err)
 	}
-	engine.DataDir, engine.Extractor = storetest.SQLite(t).Dir, &extractor
+	engine.DataDir, engine.DatabaseURL, engine.Extractor = db.Dir, db.URL, &extractor
 	engine.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	if err := s.Open(t.Context(), engine); err != nil {
 		t.Fatal(err)

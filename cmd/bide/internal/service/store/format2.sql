@@ -13,6 +13,12 @@ CREATE TABLE hidden_readings (
     PRIMARY KEY (document_id, reading)
 );
 
+-- The browsers that have signed in. A digest cannot be turned back into its cookie.
+CREATE TABLE sessions (
+    digest     TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL
+);
+
 -- Counts the deletions whose traces are still to be erased.
 ALTER TABLE store ADD COLUMN unerased BIGINT NOT NULL DEFAULT 0;
 UPDATE store SET unerased = 1 WHERE last_event > 0;
