@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -26,10 +27,11 @@ import (
 const defaultFiles = "ligatures.pdf,table-layoff-notices.pdf,german-maths-117-pages.pdf,manual-400-pages.pdf"
 
 var (
-	folder = flag.String("documents", "", "the folder that holds the PDFs")
-	files  = flag.String("files", defaultFiles, "the PDFs, smallest first")
-	peers  = flag.String("peers", "onnx,sentence-transformers", "the Python pipelines")
-	rounds = flag.Int("rounds", 3, "turns for each pipeline on each file; five times as many on the smallest")
+	folder  = flag.String("documents", "", "the folder that holds the PDFs")
+	files   = flag.String("files", defaultFiles, "the PDFs, smallest first")
+	peers   = flag.String("peers", "onnx,sentence-transformers", "the Python pipelines")
+	against = flag.String("against", "", "other binaries of bide to race, such as an earlier release")
+	rounds  = flag.Int("rounds", 3, "turns for each pipeline on each file; five times as many on the smallest")
 )
 
 // settle is the pause before each turn, in which the last one's background work ends.
@@ -55,15 +57,17 @@ func run(ctx context.Context) error {
 	if *folder == "" {
 		return errors.New("name the folder of PDFs with -documents")
 	}
-	server, err := startServer(ctx)
-	if err != nil {
-		return err
+	var pipelines []pipeline
+	for _, binary := range append([]string{""}, list(*against)...) {
+		server, err := startServer(ctx, binary)
+		if err != nil {
+			return err
+		}
+		defer server.stop()
+		pipelines = append(pipelines, pipeline{filepath.Base(cmp.Or(binary, "bide")), server.cmd.Process.Pid,
+			func(path string) (int, error) { return server.ingest(ctx, path) }})
 	}
-	defer server.stop()
-	pipelines := []pipeline{{"bide", server.cmd.Process.Pid, func(path string) (int, error) {
-		return server.ingest(ctx, path)
-	}}}
-	for name := range strings.SplitSeq(*peers, ",") {
+	for _, name := range list(*peers) {
 		peer, err := python.Start(name)
 		if err != nil {
 			return err
@@ -95,6 +99,10 @@ func run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func list(names string) []string {
+	return strings.FieldsFunc(names, func(r rune) bool { return r == ',' })
 }
 
 type result struct {

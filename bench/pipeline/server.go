@@ -24,7 +24,8 @@ type server struct {
 	uploads  int
 }
 
-func startServer(ctx context.Context) (_ *server, err error) {
+// startServer runs the given binary, or for "" one built from this checkout.
+func startServer(ctx context.Context, binary string) (_ *server, err error) {
 	s := new(server)
 	if s.dir, err = os.MkdirTemp("", "bide-pipeline"); err != nil {
 		return nil, err
@@ -34,10 +35,12 @@ func startServer(ctx context.Context) (_ *server, err error) {
 			s.stop()
 		}
 	}()
-	binary := filepath.Join(s.dir, "bide")
-	build := exec.CommandContext(ctx, "go", "build", "-C", "..", "-o", binary, "./cmd/bide")
-	if output, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("build bide: %w\n%s", err, output)
+	if binary == "" {
+		binary = filepath.Join(s.dir, "bide")
+		build := exec.CommandContext(ctx, "go", "build", "-C", "..", "-o", binary, "./cmd/bide")
+		if output, err := build.CombinedOutput(); err != nil {
+			return nil, fmt.Errorf("build bide: %w\n%s", err, output)
+		}
 	}
 	cmd := exec.Command(binary, "serve", "--addr", "127.0.0.1:0", "--data", filepath.Join(s.dir, "data"))
 	cmd.Stderr = os.Stderr

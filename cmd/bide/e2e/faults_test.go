@@ -49,12 +49,13 @@ func ownServices(t *testing.T) (services func(args ...string) string) {
 
 func TestFiveHundredDocumentsThroughFaults(t *testing.T) {
 	if !*faults {
-		t.Skip("takes minutes; run it with: go test ./cmd/bide/e2e -run Faults -faults")
+		t.Skip("takes minutes; run it with: go test ./cmd/bide/e2e -run Faults -faults -timeout 0")
 	}
 	const files, sections, readers, outage = 500, 3, 3, 8 * time.Second
 	services := ownServices(t)
-	c := newCluster(t, testenv.NewEmbedder(t, testenv.Taking(150*time.Millisecond)).Flags()...)
-	ctx, cancel := context.WithTimeout(t.Context(), 8*time.Minute)
+	embedder := testenv.NewEmbedder(t, testenv.Taking(150*time.Millisecond))
+	c := newCluster(t, embedder.Flags()...)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Minute)
 	defer cancel()
 	clients, ctx := errgroup.WithContext(ctx)
 
@@ -111,6 +112,7 @@ func TestFiveHundredDocumentsThroughFaults(t *testing.T) {
 		{280, "kill the API replica", c.replicas[0].Kill},
 		{340, "kill the other worker", c.replicas[2].Kill},
 		{400, "bring both back", func() { c.replicas[0].Start(); c.replicas[2].Start() }},
+		{440, "take the embedder away, and kill servers", func() { loseEmbedderAndServers(t, embedder, c.replicas[2]) }},
 		{files, "kill the first worker again", restart(c.replicas[1])},
 	} {
 		testenv.Eventually(t, "it is time to "+fault.what, func() bool { return accepted.Load() >= fault.at || ctx.Err() != nil })
@@ -135,6 +137,42 @@ func TestFiveHundredDocumentsThroughFaults(t *testing.T) {
 	for i, events := range append(heard, late) {
 		if err != nil || len(events) != 2*files || !slices.Equal(events, late) {
 			t.Errorf("reader %d heard %d events, want the same %d as a late one: %v", i, len(events), 2*files, err)
+		}
+	}
+}
+
+// loseEmbedderAndServers takes the embedder away for five minutes. It kills a worker of the cluster
+// and a server on SQLite twenty times: ten during the outage, and ten while they catch up.
+func loseEmbedderAndServers(t *testing.T, embedder *testenv.Embedder, worker *testenv.Server) {
+	const outage, kills, files, sections = 5 * time.Minute, 20, 50, 40
+	lone := testenv.Serve(t, embedder.Flags("--workers", "1")...)
+	killBoth := func(pause time.Duration) {
+		for range kills / 2 {
+			time.Sleep(pause)
+			for _, s := range []*testenv.Server{lone, worker} {
+				s.Kill()
+				s.Start()
+			}
+		}
+	}
+
+	embedder.Down.Store(true)
+	ids := make([]string, files)
+	for n := range ids {
+		ids[n] = lone.Upload(testenv.Text(n, sections))
+	}
+	killBoth(outage / (kills / 2))
+	for n, id := range ids {
+		if doc := lone.Document(id); doc.Status != document.Processing || !strings.Contains(doc.WaitingOn, "500") {
+			t.Errorf("at the end of the outage, file %d is %+v", n, doc)
+		}
+		findOnce(t, lone.Client, testenv.Marker(n, 0), id)
+	}
+	embedder.Down.Store(false)
+	killBoth(time.Second / 2)
+	for n, id := range ids {
+		if doc := lone.Wait(id); doc.ChunkCount != sections || len(doc.Warnings) > 0 {
+			t.Errorf("file %d ended as %+v", n, doc)
 		}
 	}
 }

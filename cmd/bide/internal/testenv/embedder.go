@@ -7,12 +7,16 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
 
 // An Embedder is an OpenAI-style endpoint whose vectors mean nothing, and whose pace a test sets.
 type Embedder struct {
+	// Down makes it answer 500 to everything.
+	Down atomic.Bool
+
 	url string
 
 	mu       sync.Mutex
@@ -27,6 +31,10 @@ func NewEmbedder(t testing.TB, before func(ctx context.Context, texts []string))
 		var req struct{ Input []string }
 		if err := json.NewDecoder(r.Body).Decode(&req); err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		if e.Down.Load() {
+			http.Error(w, "down", http.StatusInternalServerError)
 			return
 		}
 		if before != nil {
