@@ -119,7 +119,7 @@ func (p *pipeline) vectorsFor(
 	} else if err != nil {
 		return nil, 0, p.noteFailedCall(ctx, err)
 	}
-	if p.pause.succeeded() >= outageAfter {
+	if p.pause.succeeded() {
 		report(ctx, p.log, "note the end of an outage", p.store.NoteEmbedderWait(ctx, ""))
 	}
 	for _, v := range values {
@@ -140,11 +140,11 @@ func (p *pipeline) noteFailedCall(ctx context.Context, err error) error {
 		p.pause.extend(p.timing.backoff / 10) // a long queue must not run at it at full speed
 		return err
 	}
-	inARow := p.pause.failed(hint, p.timing.backoff)
+	inARow, afterSuccess := p.pause.failed(hint, p.timing.backoff)
 	if inARow >= outageAfter {
 		report(ctx, p.log, "note an outage", p.store.NoteEmbedderWait(ctx, anotherTry(err)))
 	}
-	if hinted || inARow > 1 {
+	if hinted || !afterSuccess {
 		return outage{err}
 	}
 	return err

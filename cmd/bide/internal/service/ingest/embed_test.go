@@ -145,6 +145,29 @@ func TestDocumentsWaitOutAnOutageAndSaySo(t *testing.T) {
 	})
 }
 
+func TestRestartsDuringAnOutageCostNoTry(t *testing.T) {
+	t.Parallel()
+	calls := newTurnstile()
+	mock := newEndpoint(t, 8, func(w http.ResponseWriter, r *http.Request, n int, texts []string) bool {
+		if n > 1 {
+			return calls.intercept(w, r, n, texts)
+		}
+		w.WriteHeader(http.StatusInternalServerError)
+		return true
+	})
+	s := open(t, storetest.SQLite(t), Config{LoadEmbedder: mock.load})
+	s.upload("a", "text")
+	receive(t, calls.arrived)
+	check(t, s.store.Transact(t.Context(), func(tx *store.Tx) error {
+		ctx, db := tx.SQL()
+		tries, err := store.QueryColumn[int](ctx, db, `SELECT attempt FROM river_job WHERE kind = 'embed'`)
+		if !slices.Equal(tries, []int{1}) {
+			t.Errorf("after a new process's first call has failed, the batch is at try %v", tries)
+		}
+		return err
+	}))
+}
+
 func TestABatchThatAloneKeepsFailingEndsItsDocument(t *testing.T) {
 	t.Parallel()
 	var engine atomic.Pointer[Engine]

@@ -12,23 +12,26 @@ import (
 type pause struct {
 	mu       sync.Mutex
 	until    time.Time
-	failures int // calls in a row
+	failures int  // calls in a row
+	worked   bool // until a call has, an outage may be going on from before this process started
 }
 
-// succeeded notes a call that worked, and returns how many had failed before it.
-func (p *pause) succeeded() (failures int) {
+// succeeded notes a call that worked, and reports whether that may have ended an outage.
+func (p *pause) succeeded() (recovered bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	failures, p.failures = p.failures, 0
-	return failures
+	recovered = !p.worked || p.failures >= outageAfter
+	p.failures, p.worked = 0, true
+	return recovered
 }
 
-// failed notes a call that failed, and returns how many have in a row. It holds back the next for as
-// long as the hint says, or with none for a time that doubles from a tenth of backoff to ten times it.
-func (p *pause) failed(hint, backoff time.Duration) (failures int) {
+// failed notes a call that failed. It returns how many have in a row, and whether the call before this
+// one worked. It holds back the next for as long as the hint says, or with none for a time that doubles
+// from a tenth of backoff to ten times it.
+func (p *pause) failed(hint, backoff time.Duration) (failures int, afterSuccess bool) {
 	p.mu.Lock()
 	p.failures++
-	failures = p.failures
+	failures, afterSuccess = p.failures, p.worked && p.failures == 1
 	p.mu.Unlock()
 
 	wait := backoff / 10
@@ -36,7 +39,7 @@ func (p *pause) failed(hint, backoff time.Duration) (failures int) {
 		wait = min(wait<<min(failures-1, 10), 10*backoff)
 	}
 	p.extend(max(hint, wait))
-	return failures
+	return failures, afterSuccess
 }
 
 // extend holds back the next call for at least d.
