@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 
-	"github.com/bide/bide/cmd/bide/internal/service/document"
 	"github.com/bide/bide/cmd/bide/internal/service/extract"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 )
@@ -14,13 +13,12 @@ func (p *pipeline) copyTwin(ctx context.Context, rec *store.Record) (read part, 
 	if rec.Path == "" || rec.Work.Previous != nil {
 		return part{}, false, nil
 	}
-	twins, err := p.store.WithContent(ctx, rec.CollectionID, rec.SHA256)
+	twins, err := p.store.SearchableCopies(ctx, rec.CollectionID, rec.SHA256)
 	if err != nil {
 		return part{}, false, err
 	}
 	for _, twin := range twins {
-		if twin.Status != document.Processed || twin.ReplacedAt != nil ||
-			extract.TypeOf(twin.Filename) != extract.TypeOf(rec.Filename) {
+		if extract.TypeOf(twin.Filename) != extract.TypeOf(rec.Filename) {
 			continue
 		}
 		if read.chunks, err = p.store.Text(ctx, twin.Reading()); err != nil {

@@ -62,18 +62,17 @@ func (up *Upload) Discard() {
 // or with no path anywhere in the collection, it returns their document instead, and runs that again
 // if it had failed.
 func (e *Engine) Commit(ctx context.Context, up *Upload, collection, path string) (document.Document, error) {
-	a := arrival{Upload: up, collection: cmp.Or(collection, document.DefaultCollection), path: path}
+	a := arrival{size: up.size, File: store.File{Collection: cmp.Or(collection, document.DefaultCollection),
+		SHA256: up.sha256, Path: path, Filename: up.filename}}
 	for {
-		twins, err := e.store.WithContent(ctx, a.collection, up.sha256)
+		_, err := e.store.Twin(ctx, a.File)
+		if document.Refused(err, document.NotFound) {
+			a.id, err = e.storeFile(ctx, up)
+		}
 		if err != nil {
 			return document.Document{}, err
 		}
-		if a.match(twins) == nil {
-			if a.id, err = e.storeFile(ctx, up); err != nil {
-				return document.Document{}, err
-			}
-		}
-		rec, err := e.store.Place(ctx, a.collection, func(tx *store.Tx) (*store.Tx, error) { return e.place(tx, &a) })
+		rec, err := e.store.Place(ctx, a.Collection, func(tx *store.Tx) (*store.Tx, error) { return e.place(tx, &a) })
 		switch {
 		case errors.Is(err, errNoFile):
 			continue
@@ -89,45 +88,26 @@ func (e *Engine) Commit(ctx context.Context, up *Upload, collection, path string
 
 // An arrival is an upload on its way into a collection.
 type arrival struct {
-	*Upload
-	collection, path string
-	id               string // of its file, once that is stored
-	duplicate        bool
+	store.File
+	size      int64
+	id        string // of its file, once that is stored
+	duplicate bool
 }
 
 // errNoFile says that an upload's twin has just been deleted, so its file must be stored after all.
 var errNoFile = errors.New("the file is not stored")
 
-// match returns the one among the documents with the upload's bytes that stands for it, or nil.
-func (a *arrival) match(twins []store.Record) (found *store.Record) {
-	for _, twin := range twins {
-		switch {
-		case a.path != "" && twin.Path == a.path:
-			if twin.ReplacedAt == nil || found == nil || found.Path == "" || found.ReplacedAt != nil {
-				found = &twin
-			}
-		case found != nil, twin.ReplacedAt != nil:
-		case a.size == 0 && twin.Filename != a.filename: // no content is nothing to have in common
-		case a.path == "" || twin.Path == "":
-			found = &twin
-		}
-	}
-	return found
-}
-
 // place returns the document that an upload becomes, or has been all along.
 func (e *Engine) place(tx *store.Tx, a *arrival) (*store.Tx, error) {
-	listed, err := tx.LockPath(a.collection, a.path)
+	listed, err := tx.LockPath(a.Collection, a.Path)
 	if err != nil {
 		return nil, err
 	}
-	twins, err := tx.WithContent(a.collection, a.sha256)
-	if err != nil {
-		return nil, err
-	}
-	twin := a.match(twins)
-	if twin == nil {
+	twin, err := tx.Twin(a.File)
+	if document.Refused(err, document.NotFound) {
 		return e.insert(tx, a, listed)
+	} else if err != nil {
+		return nil, err
 	}
 	doc, err := tx.Lock(twin.ID)
 	if err != nil {
@@ -135,17 +115,17 @@ func (e *Engine) place(tx *store.Tx, a *arrival) (*store.Tx, error) {
 	}
 	a.duplicate = doc.ReplacedAt == nil
 	switch {
-	case a.path == "":
+	case a.Path == "":
 	case doc.Path == "":
-		err = e.move([]*store.Tx{doc}, a.path, a.filename)
+		err = e.move([]*store.Tx{doc}, a.Path, a.Filename)
 	default:
 		err = e.restore(doc, listed)
 	}
 	if err != nil || doc.Status != document.Failed || doc.ReplacedAt != nil {
 		return doc, err
 	}
-	if doc.Path == a.path {
-		doc.Filename = a.filename // a better name may be the cure
+	if doc.Path == a.Path {
+		doc.Filename = a.Filename // a better name may be the cure
 	}
 	return doc, e.queueUp(doc, document.EventRetried)
 }
@@ -154,13 +134,13 @@ func (e *Engine) insert(tx *store.Tx, a *arrival, listed []*store.Tx) (*store.Tx
 	if a.id == "" {
 		return nil, errNoFile
 	}
-	doc, err := tx.Insert(a.id, a.collection, a.sha256, a.size)
+	doc, err := tx.Insert(a.id, a.Collection, a.SHA256, a.size)
 	if err != nil {
 		return nil, err
 	}
-	doc.Filename, doc.Path = a.filename, a.path
-	if a.path != "" {
-		last, err := tx.LastVersion(a.collection, a.path)
+	doc.Filename, doc.Path = a.Filename, a.Path
+	if a.Path != "" {
+		last, err := tx.LastVersion(a.Collection, a.Path)
 		if err != nil {
 			return nil, err
 		}

@@ -14,21 +14,6 @@ func (s *Store) Get(ctx context.Context, id string) (Record, error) {
 	return s.read(ctx).record(`WHERE id = $1`, id)
 }
 
-// WithContent returns the collection's documents that have the given bytes, oldest first.
-func (s *Store) WithContent(ctx context.Context, collection, sha256 string) ([]Record, error) {
-	return s.read(ctx).withContent(collection, sha256)
-}
-
-// WithContent is as [Store.WithContent]. It takes no locks.
-func (t *transaction) WithContent(collection, sha256 string) ([]Record, error) {
-	return t.withContent(collection, sha256)
-}
-
-func (c conn) withContent(collection, sha256 string) ([]Record, error) {
-	return collect(c.rows(selectRecords+`WHERE collection_id = $1 AND sha256 = $2 ORDER BY created_at`,
-		collection, sha256), recordFields)
-}
-
 // Place runs fn durably, while nobody else can add, move or delete the collection's documents. It
 // returns the document that fn has chosen, as fn leaves it.
 func (s *Store) Place(ctx context.Context, collection string, fn func(*Tx) (*Tx, error)) (Record, error) {

@@ -2,7 +2,7 @@
 -- Each backend has altered documents and chunks before this runs.
 
 CREATE INDEX documents_by_model ON documents (status, model, collection_id, replaced_at);
-CREATE INDEX documents_by_content ON documents (collection_id, sha256);
+CREATE INDEX documents_by_content ON documents (collection_id, sha256, path);
 CREATE INDEX documents_by_path ON documents (collection_id, path, version);
 
 -- The readings whose chunks search must leave out: those not yet finished, and those to be cleared.
