@@ -34,7 +34,7 @@ func newCluster(t *testing.T, flags ...string) cluster {
 }
 
 // hold makes one poll of s and, once that is held, returns a function that waits for its answer.
-// That must come before the hold runs out, when the server would look again by itself.
+// That must come before the hold runs out, when the server would read again by itself.
 func hold[V any](t *testing.T, s *testenv.Server, src bide.Source[V], version string) func() bide.Reading[V] {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"os"
 	"os/exec"
@@ -17,7 +18,8 @@ import (
 // A Server is a process of bide serve.
 type Server struct {
 	Client
-	Data string // its data folder
+	Data   string // its data folder
+	Binary string // what the next start runs; "" for this checkout's
 
 	flags   []string
 	logPath string
@@ -28,10 +30,17 @@ type Server struct {
 // embedding model and no rate limit.
 func Serve(t testing.TB, flags ...string) *Server {
 	t.Helper()
+	return ServeWith(t, "", flags...)
+}
+
+// ServeWith is [Serve] for another binary of bide, such as an earlier release.
+func ServeWith(t testing.TB, binary string, flags ...string) *Server {
+	t.Helper()
 	dir := t.TempDir()
 	s := &Server{
 		Client:  Client{t: t, URL: "http://127.0.0.1:0"},
 		Data:    filepath.Join(dir, "data"),
+		Binary:  binary,
 		flags:   flags,
 		logPath: filepath.Join(dir, "log"),
 	}
@@ -61,7 +70,7 @@ func (s *Server) Start(flags ...string) {
 
 	defaults := []string{"serve", "--addr", s.addr(), "--data", s.Data, "--model", "none", "--rate-limit", "0"}
 	cmd := command(context.Background(), s.t, slices.Concat(defaults, s.flags, flags)...)
-	cmd.Stderr = log
+	cmd.Path, cmd.Stderr = cmp.Or(s.Binary, cmd.Path), log
 	stdout, err := cmd.StdoutPipe()
 	Check(s.t, err)
 	Check(s.t, cmd.Start())

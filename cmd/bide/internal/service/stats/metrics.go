@@ -15,13 +15,14 @@ const scrapeTimeout = 5 * time.Second
 
 var (
 	documentsDesc = describe("documents", "Documents by state; queued is the depth of the queue.", "state")
+	stuckDesc     = describe("documents_stuck", "Queued or processing documents that something holds up.")
 	meanDesc      = describe("processing_mean_seconds", "Mean time from upload to searchable, lately.", "size")
 	p95Desc       = describe("processing_p95_seconds", "95th percentile of that time, lately.", "size")
 	timeoutDesc   = describe("processing_timeout_ratio", "Share of the latest documents that took over 120 s.")
 	peakDesc      = describe("processing_peak_concurrent", "Most documents that were ever queued or processing at once.")
 	etaDesc       = describe("eta_error_ratio", "Median error of the estimate halfway, over the time taken.")
 	errorsDesc    = describe("poll_error_ratio", "Share of the last 15 minutes' polls answered 429 or 5xx.")
-	heldDesc      = describe("polls_held", "Polls that are waiting for news.")
+	heldDesc      = describe("polls_held", "Polls that are waiting for a change.")
 	hintDesc      = describe("poll_hint_seconds", "When a plain poll is told to come back.")
 )
 
@@ -68,6 +69,7 @@ func (c reportCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(documentsDesc, new(float64(r.Documents.Processing)), "processing")
 	gauge(documentsDesc, new(float64(r.Documents.Processed)), "processed")
 	gauge(documentsDesc, new(float64(r.Documents.Failed)), "failed")
+	gauge(stuckDesc, new(float64(r.Documents.Stuck)))
 	for _, class := range append(r.Processing.BySize, SizeClass{"all", r.Processing.Times}) {
 		gauge(meanDesc, class.Mean, class.Size)
 		gauge(p95Desc, class.P95, class.Size)
