@@ -15,6 +15,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/remote"
 	"github.com/bide/bide/cmd/bide/internal/service/answer"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
@@ -25,7 +26,7 @@ func newAskCommand() *cobra.Command {
 		Short: "Answer a question from the service's documents, with citations",
 		Args:  cobra.MinimumNArgs(1),
 	}
-	service := addRemoteFlags(cmd)
+	service := addServiceFlags(cmd)
 	filterOf := addFilterFlags(cmd, service, "draw only on")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -41,7 +42,7 @@ func newAskCommand() *cobra.Command {
 			growing = io.Discard
 		}
 		var a answer.Answer
-		if err := service.call(cmd.Context(), http.MethodPost, "/answers/", question, &a); err != nil {
+		if err := service.Call(cmd.Context(), http.MethodPost, "/answers/", question, &a); err != nil {
 			return err
 		}
 		printCaveats(cmd.ErrOrStderr(), a.Warning, a.Weak && len(a.Citations) > 0)
@@ -66,16 +67,16 @@ func newAskCommand() *cobra.Command {
 const cancelTimeout = 2 * time.Second
 
 // followAnswer returns the finished answer, having written its text to growing as it came.
-func followAnswer(ctx context.Context, service *remote, id string, growing io.Writer) (a answer.Answer, err error) {
+func followAnswer(ctx context.Context, service *serviceFlags, id string, growing io.Writer) (a answer.Answer, err error) {
 	path := "/answers/" + url.PathEscape(id)
 	defer func() {
 		if ctx.Err() != nil { // the model would write on for nobody
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 			defer cancel()
-			_ = service.call(ctx, http.MethodPost, path+"/cancel", nil, new(answer.Answer))
+			_ = service.Call(ctx, http.MethodPost, path+"/cancel", nil, new(answer.Answer))
 		}
 	}()
-	src := bidehttp.Get(service.endpoint(path),
+	src := bidehttp.Get(service.Endpoint(path),
 		func(a answer.Answer) bool { return a.Status.Ended() })
 	written := ""
 	defer func() {
@@ -83,7 +84,7 @@ func followAnswer(ctx context.Context, service *remote, id string, growing io.Wr
 			fmt.Fprintln(growing)
 		}
 	}()
-	for r, err := range bide.Watch(ctx, src, bide.Policy{Pace: briefly.Pace, MaxErrors: restartErrors}) {
+	for r, err := range bide.Watch(ctx, src, bide.Policy{Pace: remote.Briefly.Pace, MaxErrors: restartErrors}) {
 		if err != nil {
 			return a, err
 		}

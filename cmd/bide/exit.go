@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/bide/bide"
+	"github.com/bide/bide/cmd/bide/internal/remote"
 )
 
 const (
@@ -42,10 +43,11 @@ func (e exitError) Error() string { return e.message }
 func exitCode(ctx context.Context, err error) int {
 	_, usage := errors.AsType[usageError](err)
 	exit, hasCode := errors.AsType[exitError](err)
+	_, invalid := errors.AsType[*remote.InvalidError](err)
 	switch {
 	case err == nil:
 		return exitDone
-	case usage:
+	case usage, invalid:
 		return exitUsage
 	case ctx.Err() != nil:
 		return exitInterrupted

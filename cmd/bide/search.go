@@ -21,7 +21,7 @@ func newSearchCommand() *cobra.Command {
 		Example: `  bide search '"wet running" pump -Borealis' --path manuals`,
 		Args:    cobra.MinimumNArgs(1),
 	}
-	service := addRemoteFlags(cmd)
+	service := addServiceFlags(cmd)
 	filterOf := addFilterFlags(cmd, service, "search only")
 	topK := cmd.Flags().Int("top-k", 5, "how many passages to print")
 	alpha := cmd.Flags().Float64("alpha", 0, "weight of meaning: 0 is keywords only, 1 is vectors only (default both)")
@@ -49,7 +49,7 @@ func newSearchCommand() *cobra.Command {
 			search.Filter
 			Config map[string]any `json:"config"`
 		}{query, filter, config}
-		if err := service.call(cmd.Context(), http.MethodPost, "/search/", request, &found); err != nil {
+		if err := service.Call(cmd.Context(), http.MethodPost, "/search/", request, &found); err != nil {
 			return err
 		}
 
@@ -77,13 +77,13 @@ func newSearchCommand() *cobra.Command {
 }
 
 // addFilterFlags adds the flags that narrow a search, and returns the means to read them.
-func addFilterFlags(cmd *cobra.Command, service *remote, verb string) func() (search.Filter, error) {
+func addFilterFlags(cmd *cobra.Command, service *serviceFlags, verb string) func() (search.Filter, error) {
 	var filter search.Filter
 	collection := cmd.Flags().String("collection", "", verb+" the collection of this `NAME`")
 	cmd.Flags().StringVar(&filter.Path, "path", "", verb+" the file or folder uploaded at this `PATH`")
 	cmd.Flags().StringSliceVar(&filter.DocumentIDs, "document", nil, verb+" the document with this `ID`; may be repeated")
 	return func() (_ search.Filter, err error) {
-		filter.CollectionID, err = service.collectionID(cmd.Context(), *collection)
+		filter.CollectionID, err = service.CollectionID(cmd.Context(), *collection)
 		return filter, err
 	}
 }

@@ -18,13 +18,13 @@ func newStatsCommand() *cobra.Command {
 		Short: "Show a running service's figures, and advice drawn from them",
 		Args:  cobra.NoArgs,
 	}
-	remote := addRemoteFlags(cmd)
+	service := addServiceFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		var report stats.Report
-		if err := remote.call(cmd.Context(), http.MethodGet, "/stats", nil, &report); err != nil {
+		if err := service.Call(cmd.Context(), http.MethodGet, "/stats", nil, &report); err != nil {
 			return err
 		}
-		if remote.json {
+		if service.json {
 			return printJSON(cmd.OutOrStdout(), report)
 		}
 		return printStats(cmd.OutOrStdout(), report)

@@ -30,6 +30,11 @@ func printable(s string) string {
 // oneLine is printable for a name or a message that must not break a line.
 func oneLine(s string) string { return strings.Join(strings.Fields(printable(s)), " ") }
 
+// indent sets a passage off from the line that names its source.
+func indent(text string) string {
+	return "   " + strings.ReplaceAll(strings.TrimSpace(printable(text)), "\n", "\n   ")
+}
+
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
 	return ok && term.IsTerminal(int(f.Fd()))

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/remote"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
@@ -38,7 +39,7 @@ func newUploadCommand() *cobra.Command {
 			"In folders, hidden files and those that a desktop leaves behind are passed over.",
 		Args: cobra.MinimumNArgs(1),
 	}
-	u := &uploader{remote: addRemoteFlags(cmd)}
+	u := &uploader{serviceFlags: addServiceFlags(cmd)}
 	collection := cmd.Flags().String("collection", "", "upload to the collection of this `NAME`, creating it if need be")
 	cmd.Flags().BoolVar(&u.noWait, "no-wait", false, "return once the files are accepted")
 	timeout := cmd.Flags().Duration("timeout", 0, "stop waiting after this long; the service goes on")
@@ -50,7 +51,7 @@ func newUploadCommand() *cobra.Command {
 		}
 		ctx, cancel := withTimeout(cmd.Context(), *timeout)
 		defer cancel()
-		if u.collectionID, err = u.ensureCollection(ctx, *collection); err != nil {
+		if u.collectionID, err = u.EnsureCollection(ctx, *collection); err != nil {
 			return err
 		}
 		u.display = newDisplay(cmd.OutOrStdout(), cmd.ErrOrStderr(), len(paths), u.json)
@@ -60,7 +61,7 @@ func newUploadCommand() *cobra.Command {
 }
 
 type uploader struct {
-	*remote
+	*serviceFlags
 	collectionID string
 	noWait       bool
 	display      *display
@@ -71,7 +72,7 @@ func (u *uploader) uploadAll(ctx context.Context, paths []string) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	// The service itself fails a job that has stalled, so a long queue need not try our patience.
-	documents := bidehttp.NewBatch(u.endpoint("/documents/status"),
+	documents := bidehttp.NewBatch(u.Endpoint("/documents/status"),
 		func(d document.Document) bool { return d.Status.Ended() },
 		bide.Policy{Hold: u.display.refresh(), Patience: -1, MaxErrors: restartErrors, Observe: u.display.trouble})
 
@@ -127,7 +128,7 @@ func follow(
 // send uploads a file. Sending it again after a fault is safe, since the same bytes are the same document.
 func (u *uploader) send(ctx context.Context, path string, row *row) (doc document.Document, err error) {
 	policy := bide.Policy{RequestTimeout: -1, Patience: -1, MaxErrors: restartErrors, Observe: u.display.trouble}
-	err = retry(ctx, policy, func(ctx context.Context) error {
+	err = remote.Retry(ctx, policy, func(ctx context.Context) error {
 		file, err := os.Open(path)
 		if err != nil {
 			return bide.Permanent(err)
@@ -137,7 +138,7 @@ func (u *uploader) send(ctx context.Context, path string, row *row) (doc documen
 		if err != nil {
 			return bide.Permanent(err)
 		}
-		err = exchange(req, &doc)
+		err = remote.Exchange(req, &doc)
 		if p, ok := errors.AsType[*bidehttp.Problem](err); ok && p.Status == http.StatusInsufficientStorage {
 			return bide.Permanent(p) // someone must make room first
 		}
@@ -165,7 +166,7 @@ func (u *uploader) uploadRequest(ctx context.Context, file *os.File, row *row) (
 	head := frame.Len()
 	_ = form.Close()
 
-	req, err := u.newRequest(ctx, http.MethodPost, "/documents/", io.MultiReader(
+	req, err := u.NewRequest(ctx, http.MethodPost, "/documents/", io.MultiReader(
 		bytes.NewReader(frame.Bytes()[:head]),
 		row.sending(io.LimitReader(file, info.Size()), info.Size()),
 		bytes.NewReader(frame.Bytes()[head:]),

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/remote"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
@@ -215,7 +216,7 @@ func (r *row) end(doc document.Document, err error) {
 	if err != nil {
 		doc.Filename, doc.Status, doc.ErrorMessage = filepath.Base(r.path), document.Failed, err.Error()
 		if p, ok := errors.AsType[*bidehttp.Problem](err); ok {
-			doc.ErrorCode, doc.ErrorMessage = document.Code(p.Code), explain(p)
+			doc.ErrorCode, doc.ErrorMessage = document.Code(p.Code), remote.Explain(p)
 		}
 		doc.Warnings = []string{}
 	}
