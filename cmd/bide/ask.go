@@ -84,7 +84,7 @@ func followAnswer(ctx context.Context, service *serviceFlags, id string, growing
 			fmt.Fprintln(growing)
 		}
 	}()
-	for r, err := range bide.Watch(ctx, src, bide.Policy{Pace: remote.Briefly.Pace, MaxErrors: restartErrors}) {
+	for r, err := range bide.Watch(ctx, src, bide.Policy{Pace: remote.Briefly.Pace, MaxErrors: remote.RestartErrors}) {
 		if err != nil {
 			return a, err
 		}

@@ -27,7 +27,7 @@ func newBackupCommand() *cobra.Command {
 			}
 			for _, doc := range report.Missing {
 				fmt.Fprintf(cmd.ErrOrStderr(), "The original of %q (%s) is missing, so the backup has only its text. "+
-					"Upload it again to restore it.\n", cmp.Or(doc.Path, doc.Filename), doc.ID)
+					"To restore it, run bide upload again with --resend.\n", cmp.Or(doc.Path, doc.Filename), doc.ID)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Backed up to %s. Documents: %d.\n", args[0], report.Documents)
 			return err

@@ -1,22 +1,19 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"math"
 	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/bide/bide"
-	"github.com/bide/bide/bidehttp"
-	"github.com/bide/bide/cmd/bide/internal/remote"
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
@@ -27,23 +24,32 @@ const (
 	lineDelay = 5 * time.Second
 )
 
-// A display shows the files of an upload: bars on a terminal and lines elsewhere, then how each ended.
+// A display shows the files of a command: bars on a terminal and lines elsewhere, then how each ended.
 type display struct {
 	total  int
 	asJSON bool
 	bars   *mpb.Progress // nil off a terminal
 	all    *mpb.Bar
 
-	mu                                 sync.Mutex
-	results, progress                  io.Writer
-	shown                              int
-	done, accepted, duplicates, failed int
-	troubledAt                         time.Time
-	writeErr                           error
+	mu                       sync.Mutex
+	results, progress, count io.Writer
+	shown                    int
+	counts                   map[outcome]int
+	undelivered              int // failed files that the service has not seen, or not judged
+	troubledAt               time.Time
+	writeErr                 error
 }
 
-func newDisplay(stdout, stderr io.Writer, files int, asJSON bool) *display {
-	d := &display{total: files, asJSON: asJSON, results: stdout, progress: stderr}
+// newDisplay takes the outcomes that, with failed, are counted even if no file has them.
+func newDisplay(cmd *cobra.Command, files int, asJSON bool, usual ...outcome) *display {
+	stderr := cmd.ErrOrStderr()
+	d := &display{
+		total: files, asJSON: asJSON, counts: map[outcome]int{failed: 0},
+		results: cmd.OutOrStdout(), progress: stderr, count: countWriter(cmd, asJSON),
+	}
+	for _, o := range usual {
+		d.counts[o] = 0
+	}
 	if isTerminal(stderr) {
 		d.bars = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(30))
 		d.all = d.bars.New(int64(files), mpb.NopStyle(), mpb.BarPriority(math.MaxInt32), mpb.BarRemoveOnComplete(),
@@ -78,38 +84,10 @@ func (d *display) trouble(a bide.Attempt) {
 	}
 }
 
-// finish prints the closing count, and returns ending or, failing that, whether any file failed.
-func (d *display) finish(ending error) error {
-	if d.bars != nil {
-		d.all.Abort(true)
-		d.bars.Wait()
-	}
-	count := fmt.Sprintf("%d done, %d duplicate, %d failed", d.done, d.duplicates, d.failed)
-	if d.accepted > 0 {
-		count = fmt.Sprintf("%d accepted, %s", d.accepted, count)
-	}
-	if left := d.total - d.done - d.accepted - d.duplicates - d.failed; left > 0 {
-		count += fmt.Sprintf(", %d unfinished; run this again to go on", left)
-	}
-	if d.asJSON {
-		fmt.Fprintln(d.progress, count)
-	} else {
-		fmt.Fprintln(d.results, count)
-	}
-	switch {
-	case ending != nil:
-		return ending
-	case d.failed > 0:
-		return fmt.Errorf("%d of %s failed", d.failed, plural(d.total, "file"))
-	default:
-		return d.writeErr
-	}
-}
-
 // A row is one file of a display.
 type row struct {
 	*display
-	path  string
+	task
 	bar   *mpb.Bar // guarded by the display's mutex, as are line, due and ended
 	line  string
 	due   *time.Timer // until line is printed
@@ -117,7 +95,7 @@ type row struct {
 	state atomic.Value // the string beside the bar
 }
 
-func (d *display) row(path string) *row { return &row{display: d, path: path} }
+func (d *display) row(t task) *row { return &row{display: d, task: t} }
 
 // sending passes a file's content through, showing how much has gone.
 func (r *row) sending(content io.Reader, size int64) io.Reader {
@@ -208,54 +186,4 @@ func (r *row) leave() {
 	r.ended = true
 	r.mu.Unlock()
 	r.hide()
-}
-
-// end reports how the file ended: as doc says, unless err kept it from becoming a document.
-func (r *row) end(doc document.Document, err error) {
-	r.leave()
-	if err != nil {
-		doc.Filename, doc.Status, doc.ErrorMessage = filepath.Base(r.path), document.Failed, err.Error()
-		if p, ok := errors.AsType[*bidehttp.Problem](err); ok {
-			doc.ErrorCode, doc.ErrorMessage = document.Code(p.Code), remote.Explain(p)
-		}
-		doc.Warnings = []string{}
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	word, count, detail := "done", &r.done, plural(doc.ChunkCount, "passage")
-	if doc.PageCount > 0 {
-		detail = plural(doc.PageCount, "page") + ", " + detail
-	}
-	switch {
-	case doc.Status == document.Failed:
-		word, count, detail = "failed", &r.failed, strings.TrimPrefix(string(doc.ErrorCode)+": "+doc.ErrorMessage, ": ")
-	case doc.Duplicate:
-		word, count, detail = "duplicate", &r.duplicates, "already there as "+doc.Filename
-	case !doc.Status.Ended():
-		word, count, detail = "accepted", &r.accepted, "id "+doc.ID
-	}
-	*count++
-	if r.all != nil {
-		r.all.Increment()
-	}
-
-	if r.asJSON {
-		r.writeErr = errors.Join(r.writeErr, printJSON(r.above(r.results), struct {
-			Path string `json:"path"`
-			document.Document
-		}{r.path, doc}))
-		return
-	}
-	lines := fmt.Appendf(nil, "%-9s  %s: %s\n", word, oneLine(r.path), oneLine(detail))
-	for _, warning := range doc.Warnings {
-		lines = fmt.Appendf(lines, "%-9s  warning: %s\n", "", oneLine(warning))
-	}
-	fmt.Fprintf(r.above(r.results), "%s", lines)
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -46,6 +46,10 @@ func newRootCommand() *cobra.Command {
 		newStatsCommand(),
 		newBackupCommand(),
 		newUploadCommand(),
+		newListCommand(),
+		newDeleteCommand(),
+		newRetryCommand(),
+		newRestoreCommand(),
 		newSearchCommand(),
 		newAskCommand(),
 	)

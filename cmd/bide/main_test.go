@@ -97,6 +97,13 @@ func TestWrongUsageExitsWith2AndSendsNothing(t *testing.T) {
 		"jobs.test?token=xxxxx":   {"wait", "jobs.test?token=secret"},
 		"no such file":            {"upload", "absent.pdf"},
 		"there are no files in":   {"upload", t.TempDir()},
+		"which --keep-both":       {"upload", ".", "--delete", "--keep-both"},
+		"leave out --no-wait":     {"upload", ".", "--delete", "--no-wait"},
+		"needs a folder":          {"upload", "main.go", "--delete"},
+		"say what to delete":      {"delete", "--collection", "legal"},
+		"paths or --all":          {"delete", "team", "--all"},
+		"say what to retry":       {"retry"},
+		"has an empty name":       {"list", "/"},
 		"the query is empty":      {"search", " "},
 	} {
 		runAgainst(t.Context(), func(http.ResponseWriter, *http.Request) { t.Errorf("%v sent a request", args) }, args...).

@@ -33,6 +33,7 @@ func (s *fakeService) handler() http.HandlerFunc {
 	mux.HandleFunc("GET /collections/", func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `[{"id":"default","name":"default"}]`)
 	})
+	mux.HandleFunc("GET /documents/{$}", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[]`) })
 	mux.HandleFunc("GET /documents/status", func(w http.ResponseWriter, r *http.Request) {
 		s.batchPolls++
 		jobs.ServeBatch(w, r)
@@ -127,7 +128,7 @@ func TestUploadObeysAFullQueueAndFollowsByBatches(t *testing.T) {
 		if n := strings.Count(r.stdout.String(), `"status":"processed"`); r.code != exitDone || n != 300 {
 			t.Errorf("exit %d with %d processed", r.code, n)
 		}
-		if service.refusals != parallelUploads || service.batchPolls > 150 {
+		if service.refusals != parallelTasks || service.batchPolls > 150 {
 			t.Errorf("%d refusals and %d polls", service.refusals, service.batchPolls)
 		}
 	})

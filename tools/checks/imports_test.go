@@ -47,7 +47,7 @@ const service = "cmd/bide/internal/service/"
 // what is in a lower layer. Packages that only tests use are at the top.
 var layers = [][]string{
 	{"cmd/bide", "examples", "tools"},
-	{service + "api", "cmd/bide/internal/remote", "internal/sim"},
+	{service + "api", "cmd/bide/internal/remote", "cmd/bide/internal/folder", "internal/sim"},
 	{service + "ingest", service + "answer", service + "stats", "web"},
 	{service + "search", service + "queue"},
 	{service + "extract", service + "chunk", service + "embed", service + "store"},

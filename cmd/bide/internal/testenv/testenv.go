@@ -89,7 +89,13 @@ type Outcome struct {
 // Run runs bide to its end.
 func Run(t testing.TB, args ...string) Outcome {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	return RunUntil(t.Context(), t, args...)
+}
+
+// RunUntil is [Run], but ends bide as kill -9 does once ctx is done.
+func RunUntil(ctx context.Context, t testing.TB, args ...string) Outcome {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := command(ctx, t, args...)

@@ -48,3 +48,6 @@ func ParsePath(given string) (string, error) {
 	}
 	return path, nil
 }
+
+// Within reports whether a clean path is root, or lies in the folder root.
+func Within(path, root string) bool { return path == root || strings.HasPrefix(path, root+"/") }
