@@ -77,8 +77,11 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 	slog.SetDefault(log)
 
+	serving, refuse := context.WithCancelCause(cmd.Context())
+	defer refuse(nil)
 	engine := flags.engine
-	engine.Logger, engine.Extractor, engine.LoadEmbedder = log, &flags.extractor, flags.embedder(cmd.ErrOrStderr())
+	engine.Logger, engine.Extractor = log, &flags.extractor
+	engine.LoadEmbedder = flags.embedder(cmd.ErrOrStderr(), refuse)
 	defer flags.extractor.Close()
 	if err := service.Open(cmd.Context(), engine); err != nil {
 		return err
@@ -89,7 +92,7 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 		err = errors.Join(err, service.Close(ctx))
 	}()
 
-	group, ctx := errgroup.WithContext(cmd.Context())
+	group, ctx := errgroup.WithContext(serving)
 	context.AfterFunc(ctx, service.Drain)
 	group.Go(func() error { return serveHTTP(ctx, listener, service.Handler(), requestGrace) })
 	if healthListener != nil {
@@ -103,7 +106,10 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 		}()
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Serving on http://%s\n", listener.Addr())
-	return group.Wait()
+	if err := group.Wait(); err != nil || cmd.Context().Err() != nil {
+		return err
+	}
+	return context.Cause(serving) // the model was refused
 }
 
 // serveHTTP serves until ctx ends. It sets no limit on a whole request or reply, which would cut off

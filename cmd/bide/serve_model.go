@@ -13,7 +13,10 @@ import (
 
 // embedder returns what loads the embedder that the flags name, or nil if they name none. The
 // service runs it in the background, so uploads are accepted while a model downloads.
-func (f *serveFlags) embedder(stderr io.Writer) func(context.Context) (embed.Embedder, error) {
+//
+// If the user chose a model that no further try would load, it calls refuse, which must end the service.
+// Nobody chose the default, so the lack of that leaves a search by keywords.
+func (f *serveFlags) embedder(stderr io.Writer, refuse func(error)) func(context.Context) (embed.Embedder, error) {
 	switch {
 	case f.embed.url != "":
 		return func(context.Context) (embed.Embedder, error) {
@@ -23,13 +26,22 @@ func (f *serveFlags) embedder(stderr io.Writer) func(context.Context) (embed.Emb
 		return nil
 	}
 	return func(ctx context.Context) (embed.Embedder, error) {
-		shown := download{bars: map[string]*mpb.Bar{}}
-		if isTerminal(stderr) {
-			shown.display = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(40))
-			defer shown.close()
+		model, err := loadModel(ctx, f.model, stderr)
+		if embed.Unusable(err) && f.model != embed.DefaultModel {
+			refuse(usageError{err})
+			<-ctx.Done() // or the service would go on without it, and try again
 		}
-		return embed.Load(ctx, embed.Options{Model: f.model, Progress: shown.advance})
+		return model, err
 	}
+}
+
+func loadModel(ctx context.Context, name string, stderr io.Writer) (embed.Embedder, error) {
+	shown := download{bars: map[string]*mpb.Bar{}}
+	if isTerminal(stderr) {
+		shown.display = mpb.New(mpb.WithOutput(stderr), mpb.WithWidth(40))
+		defer shown.close()
+	}
+	return embed.Load(ctx, embed.Options{Model: name, Progress: shown.advance})
 }
 
 // A download shows a bar for each file of a model or, with no display, logs a line.

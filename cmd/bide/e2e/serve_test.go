@@ -66,7 +66,7 @@ func TestUploadsAreAcceptedWhileTheModelDownloads(t *testing.T) {
 		case <-fail:
 		case <-r.Context().Done():
 		}
-		http.NotFound(w, r)
+		w.WriteHeader(http.StatusBadGateway)
 	}))
 	t.Cleanup(hub.Close)
 	t.Setenv("HF_ENDPOINT", hub.URL)

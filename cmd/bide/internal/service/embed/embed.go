@@ -13,13 +13,15 @@ import (
 type Embedder interface {
 	// Model identifies the vectors' space. Vectors of two identities must never be compared.
 	Model() string
-	// Embed returns a vector for each text, in order. Concurrent calls share the processor fairly.
+	// Embed returns a vector for each text, in order, however long it is. Concurrent calls share the
+	// processor fairly.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 	// EmbedQuery embeds a text that someone is waiting for. It does not queue behind calls of Embed.
+	// Of a long text it reads only the start.
 	EmbedQuery(ctx context.Context, text string) ([]float32, error)
 	// Tokens returns the length of text in the model's tokens, without the special ones.
 	Tokens(text string) int
-	// MaxTokens is the greatest length, as Tokens counts, that the model is sure to read to the end.
+	// MaxTokens is the greatest length, as Tokens counts, that the model is sure to read in one piece.
 	MaxTokens() int
 }
 

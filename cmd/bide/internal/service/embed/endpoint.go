@@ -21,6 +21,7 @@ const (
 type endpoint struct {
 	api       *openai.Client
 	model     string
+	prefixes  prefixes
 	limiter   *limiter
 	dimension atomic.Int64 // of the first good reply
 }
@@ -35,11 +36,12 @@ func NewEndpoint(baseURL, model, apiKey string) Embedder {
 }
 
 func newEndpoint(baseURL, model, apiKey string, client *http.Client) *endpoint {
-	return &endpoint{api: openai.NewClient(baseURL, apiKey, client), model: model, limiter: newLimiter()}
+	api := openai.NewClient(baseURL, apiKey, client)
+	return &endpoint{api: api, model: model, prefixes: prefixesByName(model), limiter: newLimiter()}
 }
 
 // Model includes the address, since some servers answer to any name with whatever model they hold.
-func (e *endpoint) Model() string        { return e.model + "@" + e.api.Address() }
+func (e *endpoint) Model() string        { return e.model + "@" + e.api.Address() + e.prefixes.mark() }
 func (*endpoint) Tokens(text string) int { return EstimateTokens(text) }
 func (*endpoint) MaxTokens() int         { return DefaultMaxTokens }
 
@@ -68,11 +70,13 @@ func (e *endpoint) EmbedQuery(ctx context.Context, text string) ([]float32, erro
 
 func (e *endpoint) requestBatch(ctx context.Context, texts []string) (vectors [][]float32, err error) {
 	size := 0
-	for _, text := range texts {
+	passages := make([]string, len(texts))
+	for i, text := range texts {
 		size += len(text)
+		passages[i] = e.prefixes.passage + text
 	}
 	err = e.limiter.do(ctx, size, func(limited context.Context) error {
-		vectors, err = e.request(ctx, limited, texts)
+		vectors, err = e.request(ctx, limited, passages)
 		return err
 	})
 	return vectors, err
@@ -81,7 +85,7 @@ func (e *endpoint) requestBatch(ctx context.Context, texts []string) (vectors []
 func (e *endpoint) requestQuery(ctx context.Context, text string) ([][]float32, error) {
 	limited, cancel := context.WithTimeoutCause(ctx, queryTimeout, fmt.Errorf("did not answer within %v", queryTimeout))
 	defer cancel()
-	return e.request(ctx, limited, []string{text})
+	return e.request(ctx, limited, []string{e.prefixes.query + text})
 }
 
 // request tells the end of limited, which is the endpoint's fault, from that of its parent ctx.

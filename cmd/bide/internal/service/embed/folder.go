@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/service/embed/bert"
-	"github.com/bide/bide/cmd/bide/internal/service/embed/wordpiece"
 )
 
 // The files of a model, as sentence-transformers saves it.
@@ -26,49 +25,70 @@ const (
 	limitFile           = "sentence_bert_config.json"
 	modulesFile         = "modules.json"
 	poolingFile         = "1_Pooling/config.json"
+	promptsFile         = "config_sentence_transformers.json"
 )
 
 // A folder holds a model.
 type folder string
 
+// A design is all of a model but its weights.
+type design struct {
+	config    bert.Config
+	tokenizer tokenizer
+	limit     int // in tokens, without the special ones
+	pooling   string
+	prefixes  prefixes
+}
+
+// design reads the small files.
+func (f folder) design() (d design, err error) {
+	if d.config, err = parse(f, configFile, bert.ParseConfig); err != nil {
+		return d, err
+	}
+	if d.tokenizer, err = parse(f, tokenizerFile, parseTokenizer); err != nil {
+		return d, err
+	}
+	if d.limit, err = f.limit(d.config); err != nil {
+		return d, err
+	}
+	if d.pooling, err = f.pooling(); err != nil {
+		return d, err
+	}
+	d.prefixes, err = f.declaredPrefixes()
+	return d, err
+}
+
 // open loads the model. If wantSum is set, the weights must have that SHA-256.
 func (f folder) open(name, wantSum string) (*local, error) {
-	config, err := parse(f, configFile, bert.ParseConfig)
+	d, err := f.design()
 	if err != nil {
 		return nil, err
 	}
-	tokenizer, err := parse(f, tokenizerFile, wordpiece.Parse)
-	if err != nil {
-		return nil, err
-	}
-	maxTokens, err := f.maxTokens(config)
-	if err != nil {
-		return nil, err
-	}
-	pooling, err := f.pooling()
-	if err != nil {
-		return nil, err
-	}
-	model, sum, err := f.weights(config, wantSum)
+	model, sum, err := f.weights(d.config, wantSum)
 	if err != nil {
 		return nil, f.blame(weightsFile, err)
 	}
-	if sum == defaultWeights {
-		name = DefaultModel // a copy in a folder gives the same vectors
-	}
-	return &local{
-		identity:  fmt.Sprintf("%s@%.12s/%s", filepath.Base(name), sum, pooling),
-		tokenizer: tokenizer,
-		maxTokens: maxTokens,
+	name = cmp.Or(knownWeights[sum], name)
+	prefixes, pooling := cmp.Or(d.prefixes, prefixesByName(name)), d.pooling
+	l := &local{
+		identity:  fmt.Sprintf("%s@%.12s/%s%s", filepath.Base(name), sum, pooling, prefixes.mark()),
+		tokenizer: d.tokenizer,
 		encode: func(ids []int32, cores func() int) ([]float32, error) {
 			if pooling == "cls" {
 				return model.Sum(ids, 1, cores)
 			}
 			return model.Sum(ids, len(ids), cores) // the mean has the same direction
 		},
-		documents: &pool{cores: cores},
-		queries:   &pool{cores: cores},
-	}, nil
+		limit:         d.limit,
+		queryPrefix:   d.tokenizer.Encode(prefixes.query),
+		passagePrefix: d.tokenizer.Encode(prefixes.passage),
+		documents:     &pool{cores: cores},
+		queries:       &pool{cores: cores},
+	}
+	if max(len(l.queryPrefix), len(l.passagePrefix)) >= l.limit {
+		return nil, fmt.Errorf("its prefixes leave no room for text: mend %s", f.path(promptsFile))
+	}
+	return l, nil
 }
 
 // weights loads the encoder, which keeps the file open, and returns the file's SHA-256.
@@ -94,8 +114,8 @@ func (f folder) weights(config bert.Config, wantSum string) (_ *bert.Model, sum 
 	return model, sum, err
 }
 
-// maxTokens finds the length that the model was trained for. The one in tokenizer.json is often wrong.
-func (f folder) maxTokens(config bert.Config) (int, error) {
+// limit finds the length that the model was trained for. The one in tokenizer.json is often wrong.
+func (f folder) limit(config bert.Config) (int, error) {
 	var limits struct {
 		Trained   float64 `json:"max_seq_length"`
 		Tokenizer float64 `json:"model_max_length"` // 1e30 stands for none
@@ -107,10 +127,10 @@ func (f folder) maxTokens(config bert.Config) (int, error) {
 	}
 	positions := float64(config.Positions)
 	limit := int(min(cmp.Or(limits.Trained, limits.Tokenizer, positions), positions))
-	if limit <= wordpiece.Special {
+	if limit <= specialTokens {
 		return 0, fmt.Errorf("its limit of %d tokens leaves no room for text: mend %s", limit, f.path(limitFile))
 	}
-	return limit - wordpiece.Special, nil
+	return limit - specialTokens, nil
 }
 
 // pooling returns how the tokens' vectors become one: "mean" or "cls".

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/bide/bide/cmd/bide/internal/service/embed/bert"
@@ -20,6 +21,12 @@ const (
 	defaultWeights = "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"
 )
 
+// knownWeights names models by their weights' SHA-256, so that a copy is the same model in any folder.
+var knownWeights = map[string]string{
+	defaultWeights: DefaultModel,
+	"45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1": "intfloat/e5-small-v2",
+}
+
 // Options say which model to load.
 type Options struct {
 	// Model is a folder, or else a name on the Hugging Face hub. The default is [DefaultModel].
@@ -29,53 +36,89 @@ type Options struct {
 }
 
 // Load returns an Embedder that runs a sentence-transformers model of the BERT family in this process.
-// A model from the hub is downloaded once.
+// A model from the hub is downloaded once. [Unusable] tells whether another try could succeed.
 func Load(ctx context.Context, opts Options) (Embedder, error) {
 	opts.Model = cmp.Or(opts.Model, DefaultModel)
 	model, err := load(ctx, opts)
-	switch {
-	case errors.Is(err, errors.ErrUnsupported):
-		return nil, fmt.Errorf("model %s: %w; serve it elsewhere, as with Ollama, and use --embed-url", opts.Model, err)
-	case err != nil:
-		return nil, fmt.Errorf("model %s: %w", opts.Model, err)
+	if err == nil {
+		return model, nil
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		err = fmt.Errorf("%w; serve it elsewhere, as with Ollama, and use --embed-url", err)
+	}
+	return nil, fmt.Errorf("model %s: %w", opts.Model, err)
+}
+
+type unusable struct{ error }
+
+func (u unusable) Unwrap() error { return u.error }
+
+// Unusable reports whether an error of [Load] lies in the model itself, and not in the way to the hub.
+func Unusable(err error) bool {
+	_, is := errors.AsType[unusable](err)
+	return is
+}
+
+func load(ctx context.Context, opts Options) (*local, error) {
+	dir, wantSum := opts.Model, ""
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		commit := ""
+		if opts.Model == DefaultModel {
+			commit, wantSum = defaultCommit, defaultWeights
+		}
+		if dir, err = fetch(ctx, opts, commit, wantSum); err != nil {
+			return nil, err
+		}
+	}
+	model, err := folder(dir).open(opts.Model, wantSum)
+	if err != nil {
+		return nil, unusable{err}
 	}
 	return model, nil
 }
 
-func load(ctx context.Context, opts Options) (*local, error) {
-	if info, err := os.Stat(opts.Model); err == nil && info.IsDir() {
-		return folder(opts.Model).open(opts.Model, "")
-	}
+// fetch returns the folder in the cache that holds a model from the hub.
+func fetch(ctx context.Context, opts Options, commit, weightsSum string) (string, error) {
 	if !hub.IsName(opts.Model) {
-		return nil, fmt.Errorf("it is neither a folder nor a name on the hub, such as %s", DefaultModel)
+		return "", unusable{fmt.Errorf("it is neither a folder nor a name on the hub, such as %s", DefaultModel)}
 	}
 	client, err := hub.FromEnvironment()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	client.Progress = opts.Progress
-	var commit, wantSum string
-	if opts.Model == DefaultModel {
-		commit, wantSum = defaultCommit, defaultWeights
-	}
-	dir, err := client.Fetch(ctx, opts.Model, commit, hubFiles(wantSum))
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil, err
+	dir, err := client.Fetch(ctx, opts.Model, commit, hubFiles(weightsSum))
+	if rejected, ok := errors.AsType[hub.Rejected](err); ok {
+		return "", unusable{rejected}
+	} else if errors.Is(err, hub.ErrUnavailable) {
+		return "", unusable{err}
 	} else if err != nil {
-		return nil, fmt.Errorf("%w, or give --model a folder that holds the model", err)
+		return "", fmt.Errorf("%w, or give --model a folder that holds the model", err)
 	}
-	return folder(dir).open(opts.Model, wantSum)
+	return dir, nil
 }
 
-// hubFiles lists what to download. The configuration is first, to spare the weights of a model that cannot run.
+// hubFiles lists what to download, and what to check on the way so as to spare the weights of a model that
+// cannot run.
 func hubFiles(weightsSum string) []hub.File {
-	check := func(data []byte) error {
-		_, err := bert.ParseConfig(data)
+	checkConfig := func(file io.Reader) error {
+		data, err := io.ReadAll(file)
+		if err == nil {
+			_, err = bert.ParseConfig(data)
+		}
 		return err
 	}
+	var config bert.Config
+	checkDesign := func(dir string) error {
+		d, err := folder(dir).design()
+		config = d.config
+		return err
+	}
+	checkHeader := func(weights io.Reader) error { return bert.Check(config, weights) }
 	return []hub.File{
-		{Name: configFile, Check: check},
-		{Name: modulesFile}, {Name: poolingFile}, {Name: limitFile}, {Name: tokenizerConfigFile},
-		{Name: tokenizerFile}, {Name: weightsFile, SHA256: weightsSum},
+		{Name: configFile, Peek: checkConfig},
+		{Name: modulesFile}, {Name: poolingFile}, {Name: limitFile},
+		{Name: promptsFile, Optional: true}, {Name: tokenizerConfigFile}, {Name: tokenizerFile},
+		{Name: weightsFile, SHA256: weightsSum, Before: checkDesign, Peek: checkHeader},
 	}
 }

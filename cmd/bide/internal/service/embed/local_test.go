@@ -89,6 +89,34 @@ func TestALoneTextIsSharedOutWithTheSameResult(t *testing.T) {
 	}
 }
 
+func TestAPassagePastTheLimitIsReadToItsEnd(t *testing.T) {
+	l := mustLoad(t, editedTiny(t, map[string]edit{promptsFile: rewrite(`{"prompts": {"document": "the "}}`)}))
+	rapid.Check(t, func(r *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{"tide", "wait", "7"}), 0, 200).Draw(r, "words"), " ")
+		var read []int32
+		l.encode = func(ids []int32, _ func() int) ([]float32, error) {
+			if len(ids) > l.limit+specialTokens || ids[1] != l.passagePrefix[0] {
+				t.Errorf("the encoder was given %v", ids)
+			}
+			read = append(read, ids[2:len(ids)-1]...)
+			return []float32{1}, nil
+		}
+		if mustEmbed(t, l, text); !slices.Equal(read, l.tokenizer.Encode(text)) {
+			r.Fatalf("read %v", read)
+		}
+	})
+}
+
+func TestAPassagePastTheLimitHasTheMeanOfItsParts(t *testing.T) {
+	l := mustLoad(t, tinyModel)
+	head, tail := strings.Repeat("tide ", l.MaxTokens()), strings.Repeat("wait ", l.MaxTokens())
+	whole := mustEmbed(t, l, head+tail)
+	toHead, toTail := Dot(whole, mustEmbed(t, l, head)), Dot(whole, mustEmbed(t, l, tail))
+	if !alike(whole, mustEmbed(t, l, tail+head)) || max(toHead, toTail) > 0.9999 {
+		t.Errorf("its cosine is %g to its head and %g to its tail", toHead, toTail)
+	}
+}
+
 func TestDamagedWeightsGiveNoVector(t *testing.T) {
 	l := mustLoad(t, tinyModel)
 	l.encode = func([]int32, func() int) ([]float32, error) { return []float32{1, float32(math.NaN())}, nil }

@@ -10,10 +10,24 @@ import (
 
 // Load reads a model from a safetensors file, which must stay open for as long as the model is used.
 func Load(config Config, file *io.SectionReader) (*Model, error) {
-	tensors, err := openTensors(file)
+	tensors, start, err := readHeader(file)
 	if err != nil {
 		return nil, err
 	}
+	tensors.data = io.NewSectionReader(file, start, file.Size()-start)
+	return load(config, tensors)
+}
+
+// Check tells from the header at the start of a safetensors file whether [Load] would accept the whole.
+func Check(config Config, file io.Reader) error {
+	tensors, _, err := readHeader(file)
+	if err == nil {
+		_, err = load(config, tensors)
+	}
+	return err
+}
+
+func load(config Config, tensors *tensorFile) (*Model, error) {
 	l := loader{Config: config, tensorFile: tensors}
 	m := &Model{
 		config:    config,
@@ -65,7 +79,7 @@ func (l *loader) projection(prefix string) *kernel.Linear {
 		l.weights = l.appendTensor(l.weights, prefix+name+".weight", l.Hidden, l.Hidden)
 		bias = l.appendTensor(bias, prefix+name+".bias", l.Hidden)
 	}
-	if l.err != nil {
+	if !l.reading() {
 		return nil
 	}
 	scale := float32(1 / math.Sqrt(float64(l.Hidden/l.Heads)))
@@ -80,7 +94,7 @@ func (l *loader) projection(prefix string) *kernel.Linear {
 func (l *loader) linear(name string, outputs, inputs int) *kernel.Linear {
 	l.weights = l.appendTensor(l.weights[:0], name+".weight", outputs, inputs)
 	bias := l.appendTensor(nil, name+".bias", outputs)
-	if l.err != nil {
+	if !l.reading() {
 		return nil
 	}
 	return kernel.NewLinear(l.weights, bias)

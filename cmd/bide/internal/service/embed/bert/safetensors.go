@@ -13,7 +13,7 @@ import (
 // A tensorFile reads a safetensors file: the length of a JSON header, the header, and the tensors' bytes.
 // It keeps its first error, after which it gives nothing.
 type tensorFile struct {
-	data   *io.SectionReader
+	data   *io.SectionReader // nil if tensors are only to be looked for in the header
 	header map[string]struct {
 		DType   string
 		Shape   []int
@@ -22,17 +22,24 @@ type tensorFile struct {
 	err error
 }
 
-func openTensors(file *io.SectionReader) (*tensorFile, error) {
+// maxHeader is a hundred times the header of a large BERT.
+const maxHeader = 4 << 20
+
+// readHeader reads the start of a file, and returns the offset of the tensors' bytes.
+func readHeader(file io.Reader) (f *tensorFile, end int64, err error) {
 	var length int64
-	if err := binary.Read(file, binary.LittleEndian, &length); err != nil || length < 0 || length > file.Size()-8 {
-		return nil, errors.New("it is not a safetensors file (after a git clone, run git lfs pull)")
+	if err := binary.Read(file, binary.LittleEndian, &length); err != nil || length < 0 || length > maxHeader {
+		return nil, 0, errors.New("it is not a safetensors file (after a git clone, run git lfs pull)")
 	}
-	f := &tensorFile{data: io.NewSectionReader(file, 8+length, file.Size()-8-length)}
-	if err := json.NewDecoder(io.NewSectionReader(file, 8, length)).Decode(&f.header); err != nil {
-		return nil, fmt.Errorf("its header is damaged: %w", err)
+	f = new(tensorFile)
+	if err := json.NewDecoder(io.LimitReader(file, length)).Decode(&f.header); err != nil {
+		return nil, 0, fmt.Errorf("its header is damaged: %w", err)
 	}
-	return f, nil
+	return f, 8 + length, nil
 }
+
+// reading reports whether tensors are given.
+func (f *tensorFile) reading() bool { return f.data != nil && f.err == nil }
 
 // find returns the bytes of a float32 tensor.
 func (f *tensorFile) find(name string, shape ...int) *io.SectionReader {
@@ -52,6 +59,7 @@ func (f *tensorFile) find(name string, shape ...int) *io.SectionReader {
 		f.err = fmt.Errorf("its weights are %q, not float32: %w", t.DType, errors.ErrUnsupported)
 	case !slices.Equal(t.Shape, shape) || t.Offsets[1]-t.Offsets[0] != size:
 		f.err = fmt.Errorf("%s has shape %v, but the configuration calls for %v", name, t.Shape, shape)
+	case f.data == nil:
 	case size < 0 || t.Offsets[0] < 0 || t.Offsets[1] > f.data.Size():
 		f.err = errors.New("it is cut short")
 	default:

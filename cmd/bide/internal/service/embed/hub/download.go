@@ -1,6 +1,7 @@
 package hub
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -54,8 +55,16 @@ func (c *Client) resolve(ctx context.Context, model, pinned, file string) (revis
 
 func (c *Client) download(ctx context.Context, url string, file File, path string) error {
 	return c.request(ctx, http.MethodGet, url, func(resp *http.Response, body io.Reader) error {
-		if err := refusal(resp); err != nil {
+		err := refusal(resp)
+		if file.Optional && errors.Is(err, ErrUnavailable) {
+			return nil
+		} else if err != nil {
 			return err
+		}
+		if file.Peek != nil {
+			if body, err = peek(body, file); err != nil {
+				return err
+			}
 		}
 		hash := sha256.New()
 		var done int64
@@ -65,20 +74,42 @@ func (c *Client) download(ctx context.Context, url string, file File, path strin
 				c.Progress(file.Name, done, resp.ContentLength)
 			}
 		}))
-		return save(path, body, func(temporary string) error {
+		return save(path, body, func() error {
 			if sum := hex.EncodeToString(hash.Sum(nil)); file.SHA256 != "" && sum != file.SHA256 {
 				return fmt.Errorf("its SHA-256 is %s, not %s: check HF_ENDPOINT and any proxy", sum, file.SHA256)
 			}
-			if file.Check == nil {
-				return nil
-			}
-			content, err := os.ReadFile(temporary)
-			if err != nil {
-				return err
-			}
-			return file.Check(content)
+			return nil
 		})
 	})
+}
+
+// peek shows the start of body to the file's Peek, and returns the whole body.
+func peek(body io.Reader, file File) (io.Reader, error) {
+	start := recorder{source: body}
+	err := file.Peek(&start)
+	switch {
+	case start.err != nil: // the network's fault, not the file's
+		return nil, start.err
+	case err != nil:
+		return nil, Rejected{fmt.Errorf("%s: %w", file.Name, err)}
+	}
+	return io.MultiReader(&start.read, body), nil
+}
+
+// A recorder keeps what is read through it, and any failure.
+type recorder struct {
+	source io.Reader
+	read   bytes.Buffer
+	err    error
+}
+
+func (r *recorder) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	r.read.Write(p[:n])
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return n, err
 }
 
 // request asks for a file and hands the response to use, with a body that fails if it stalls.
@@ -111,9 +142,10 @@ func refusal(resp *http.Response) error {
 	status := fmt.Sprint(resp.StatusCode, " ", http.StatusText(resp.StatusCode))
 	switch {
 	case resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden:
-		return fmt.Errorf("%s: check the model's name, and HF_TOKEN if it is private", status)
+		return fmt.Errorf("%w %s: check the model's name, and HF_TOKEN if it is private", ErrUnavailable, status)
 	case resp.StatusCode == http.StatusNotFound:
-		return fmt.Errorf("%s: check that the name is of a sentence-transformers model in safetensors", status)
+		return fmt.Errorf("%w %s: check that the name is of a sentence-transformers model in safetensors",
+			ErrUnavailable, status)
 	case resp.StatusCode != http.StatusOK:
 		return fmt.Errorf("%s: try again later", status)
 	case strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html"):
@@ -123,7 +155,7 @@ func refusal(resp *http.Response) error {
 }
 
 // save writes content to a temporary file and, if check passes that, renames it to path.
-func save(path string, content io.Reader, check func(temporary string) error) error {
+func save(path string, content io.Reader, check func() error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return fmt.Errorf("%w: set HF_HOME to a folder that can be written", err)
 	}
@@ -137,7 +169,7 @@ func save(path string, content io.Reader, check func(temporary string) error) er
 	if err := cmp.Or(err, f.Chmod(0o644), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	if err := check(f.Name()); err != nil {
+	if err := check(); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), path)

@@ -48,9 +48,22 @@ func FromEnvironment() (*Client, error) {
 // A File is one file of a model.
 type File struct {
 	Name   string
-	SHA256 string             // optional: what its content must hash to
-	Check  func([]byte) error // optional, for small files: a reason not to go on with the download
+	SHA256 string // if set, what its content must hash to
+	// An Optional file is fetched along with others, if the model has it, and is never the reason for a request.
+	Optional bool
+
+	// Before and Peek, if set, may give a reason not to download the file, which Fetch returns as [Rejected].
+	Before func(dir string) error // sees the files that were listed earlier
+	Peek   func(io.Reader) error  // reads as much of the file's start as it needs
 }
+
+// Rejected is the error of a File's Before or Peek.
+type Rejected struct{ error }
+
+func (r Rejected) Unwrap() error { return r.error }
+
+// ErrUnavailable is wrapped by the error for a file that the hub does not have, or will not give.
+var ErrUnavailable = errors.New("the hub answers")
 
 var (
 	namePattern     = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
@@ -70,13 +83,13 @@ func (c *Client) Fetch(ctx context.Context, model, pinned string, files []File) 
 	ref := filepath.Join(root, "refs", mainBranch)
 	snapshot := func(commit string) string { return filepath.Join(root, "snapshots", commit) }
 
-	if pinned != "" && len(missing(snapshot(pinned), files)) == 0 {
+	if pinned != "" && complete(snapshot(pinned), files) {
 		return snapshot(pinned), nil
 	}
 	if head, err := os.ReadFile(ref); err == nil {
 		// Another program may have moved the branch past the pin.
 		dir := snapshot(strings.TrimSpace(string(head)))
-		if len(missing(dir, files)) == 0 && (pinned == "" || hashesMatch(dir, files)) {
+		if complete(dir, files) && (pinned == "" || hashesMatch(dir, files)) {
 			return dir, nil
 		}
 	}
@@ -89,6 +102,11 @@ func (c *Client) Fetch(ctx context.Context, model, pinned string, files []File) 
 	}
 	dir := snapshot(commit)
 	for _, file := range missing(dir, files) {
+		if file.Before != nil {
+			if err := file.Before(dir); err != nil {
+				return "", Rejected{err}
+			}
+		}
 		if err := c.download(ctx, c.urlOf(model, revision, file.Name), file, filepath.Join(dir, file.Name)); err != nil {
 			return "", err
 		}
@@ -96,7 +114,7 @@ func (c *Client) Fetch(ctx context.Context, model, pinned string, files []File) 
 	if revision == pinned {
 		return dir, nil
 	}
-	return dir, save(ref, strings.NewReader(commit), func(string) error { return nil })
+	return dir, save(ref, strings.NewReader(commit), func() error { return nil })
 }
 
 func hashesMatch(dir string, files []File) bool {
@@ -117,6 +135,10 @@ func hashOf(path string) string {
 		return ""
 	}
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func complete(dir string, files []File) bool {
+	return !slices.ContainsFunc(missing(dir, files), func(f File) bool { return !f.Optional })
 }
 
 func missing(dir string, files []File) []File {

@@ -173,8 +173,8 @@ func TestFailedFetchSaysWhyAndKeepsNoBadFile(t *testing.T) {
 
 func TestFetchStopsAtAFailedCheck(t *testing.T) {
 	c := newClient(t, serveModel)
-	check := func(content []byte) error { return fmt.Errorf("%s: %w", content, errors.ErrUnsupported) }
-	_, err := c.Fetch(t.Context(), model, "", []File{{Name: "config", Check: check}, files[1]})
+	peek := func(io.Reader) error { return errors.ErrUnsupported }
+	_, err := c.Fetch(t.Context(), model, "", []File{{Name: "config", Peek: peek}, files[1]})
 	if !errors.Is(err, errors.ErrUnsupported) || len(cached(t, c)) > 0 {
 		t.Errorf("got %v and the cache %v", err, cached(t, c))
 	}

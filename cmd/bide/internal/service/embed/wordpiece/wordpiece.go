@@ -65,22 +65,21 @@ func Parse(data []byte) (*Tokenizer, error) {
 	return t, nil
 }
 
-// Special is how many tokens Encode adds to those of the text.
-const Special = 2
+// Ends returns [CLS] and [SEP], which go before and after a text.
+func (t *Tokenizer) Ends() (first, last int32) { return t.first, t.last }
 
-// Encode returns the first limit tokens of text, between [CLS] and [SEP].
-func (t *Tokenizer) Encode(text string, limit int) []int32 {
-	ids := []int32{t.first}
+// Encode returns the tokens of text.
+func (t *Tokenizer) Encode(text string) (ids []int32) {
 	var buffer [64]byte
-	for text != "" && len(ids) <= limit {
+	for text != "" {
 		var word []byte
 		word, text = t.nextWord(buffer[:0], text)
 		ids = t.appendPieces(ids, word)
 	}
-	return append(ids[:min(len(ids), 1+limit)], t.last)
+	return ids
 }
 
-// Count returns the number of tokens in text, without the special ones.
+// Count returns the number of tokens in text.
 func (t *Tokenizer) Count(text string) (n int) {
 	var buffer [64]byte
 	var ids [32]int32
