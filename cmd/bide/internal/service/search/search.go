@@ -101,7 +101,7 @@ func (s *Searcher) load(ctx context.Context, hits []store.Hit, n int) ([]documen
 			return nil, err
 		}
 		for _, h := range part {
-			if p, ok := found[h.Chunk]; ok {
+			if p, ok := found[h.Chunk]; ok && !slices.ContainsFunc(passages, rivalOf(p)) {
 				p.Metadata.Score = h.Score
 				passages = append(passages, p)
 			}
@@ -111,6 +111,15 @@ func (s *Searcher) load(ctx context.Context, hits []store.Hit, n int) ([]documen
 		}
 	}
 	return passages, nil
+}
+
+// rivalOf returns a test for passages of another version or reading of p's file. One that arrives during
+// a search is not among those that its scope hides, so both may be hit.
+func rivalOf(p document.Passage) func(document.Passage) bool {
+	return func(other document.Passage) bool {
+		samePath := p.Metadata.Path != "" && other.Metadata.Path == p.Metadata.Path && other.CollectionID == p.CollectionID
+		return other.ID == p.ID || samePath && other.DocumentID != p.DocumentID
+	}
 }
 
 func chunksOf(hits []store.Hit) []int64 {
