@@ -17,6 +17,7 @@ type choice struct {
 	collection  string   // its name; "" for all
 	allVersions bool
 	onlyFailed  bool
+	onlyNoPath  bool
 }
 
 // documents returns them by path, and latest first. A name that nothing has is wrong usage.
@@ -38,7 +39,9 @@ func (c choice) documents(ctx context.Context, client *remote.Client) (docs []do
 		}
 		docs = append(docs, found...)
 	}
-	docs = slices.DeleteFunc(docs, func(d document.Document) bool { return c.onlyFailed && d.Status != document.Failed })
+	docs = slices.DeleteFunc(docs, func(d document.Document) bool {
+		return c.onlyFailed && d.Status != document.Failed || c.onlyNoPath && d.Path != ""
+	})
 	slices.SortFunc(docs, func(a, b document.Document) int {
 		return cmp.Or(cmp.Compare(nameOf(a), nameOf(b)), cmp.Compare(a.CollectionID, b.CollectionID),
 			cmp.Compare(b.Version, a.Version), cmp.Compare(a.ID, b.ID))

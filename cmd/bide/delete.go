@@ -21,6 +21,7 @@ func newDeleteCommand() *cobra.Command {
 	service := addServiceFlags(cmd)
 	collection := cmd.Flags().String("collection", "", "delete from the collection of this `NAME`, not the default one")
 	onlyFailed := cmd.Flags().Bool("failed", false, "delete only the documents that have failed")
+	onlyNoPath := cmd.Flags().Bool("no-path", false, "delete only the documents that have no path")
 	all := cmd.Flags().Bool("all", false, "delete every document of the collection")
 	dryRun := cmd.Flags().Bool("dry-run", false, "show what would be deleted, and change nothing")
 
@@ -28,10 +29,10 @@ func newDeleteCommand() *cobra.Command {
 		switch {
 		case *all && len(args) > 0:
 			return usagef("give either paths or --all")
-		case !*all && !*onlyFailed && len(args) == 0:
-			return usagef("say what to delete: paths, ids, --failed or --all")
+		case !*all && !*onlyFailed && !*onlyNoPath && len(args) == 0:
+			return usagef("say what to delete: paths, ids, --failed, --no-path or --all")
 		}
-		c := choice{names: args, collection: remote.OrDefault(*collection), onlyFailed: *onlyFailed}
+		c := choice{names: args, collection: remote.OrDefault(*collection), onlyFailed: *onlyFailed, onlyNoPath: *onlyNoPath}
 		docs, err := c.documents(cmd.Context(), &service.Client)
 		if err != nil {
 			return err

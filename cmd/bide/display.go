@@ -40,11 +40,11 @@ type display struct {
 	writeErr                 error
 }
 
-// newDisplay takes the outcomes that, with failed, are counted even if no file has them.
+// newDisplay takes the outcomes that are counted even if no file has them.
 func newDisplay(cmd *cobra.Command, files int, asJSON bool, usual ...outcome) *display {
 	stderr := cmd.ErrOrStderr()
 	d := &display{
-		total: files, asJSON: asJSON, counts: map[outcome]int{failed: 0},
+		total: files, asJSON: asJSON, counts: map[outcome]int{},
 		results: cmd.OutOrStdout(), progress: stderr, count: countWriter(cmd, asJSON),
 	}
 	for _, o := range usual {

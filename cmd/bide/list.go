@@ -24,6 +24,7 @@ func newListCommand() *cobra.Command {
 	cmd.Flags().StringVar(&c.collection, "collection", "", "list only the collection of this `NAME`")
 	cmd.Flags().BoolVar(&c.allVersions, "versions", false, "list earlier versions too")
 	cmd.Flags().BoolVar(&c.onlyFailed, "failed", false, "list only the documents that have failed")
+	cmd.Flags().BoolVar(&c.onlyNoPath, "no-path", false, "list only the documents that have no path")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.names = args

@@ -43,7 +43,7 @@ func newRetryCommand() *cobra.Command {
 					return c.Retry(ctx, doc.ID, doc.Status == document.Processed)
 				}}
 		}
-		r := newRunner(service, newDisplay(cmd, len(tasks), service.json, done), follow.noWait)
+		r := newRunner(service, newDisplay(cmd, len(tasks), service.json, done, failed), follow.noWait)
 		return r.finish(r.run(ctx, tasks))
 	}
 	return cmd

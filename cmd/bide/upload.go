@@ -96,9 +96,16 @@ func (u *uploadCommand) scan(cmd *cobra.Command, args []string) (*folder.Listing
 	for _, link := range listing.Links {
 		fmt.Fprintf(cmd.ErrOrStderr(), "passed over %s: %s\n", oneLine(link.Local), link.Why)
 	}
-	if listing.IgnoredFiles+listing.IgnoredFolders > 0 {
-		fmt.Fprintf(cmd.ErrOrStderr(), "passed over %s and %s that a .gitignore names; --no-ignore takes them too\n",
-			plural(listing.IgnoredFiles, "file"), plural(listing.IgnoredFolders, "folder"))
+	var ignored []string
+	if listing.IgnoredFiles > 0 {
+		ignored = append(ignored, plural(listing.IgnoredFiles, "file"))
+	}
+	if listing.IgnoredFolders > 0 {
+		ignored = append(ignored, plural(listing.IgnoredFolders, "folder"))
+	}
+	if len(ignored) > 0 {
+		fmt.Fprintf(cmd.ErrOrStderr(), "passed over %s ignored by .gitignore; --no-ignore takes all\n",
+			strings.Join(ignored, " and "))
 	}
 	switch {
 	case len(listing.Entries) == 0:

@@ -18,7 +18,7 @@ func (u *uploadCommand) carryOut(ctx context.Context, cmd *cobra.Command, plan *
 	for _, wave := range plan.Waves {
 		files += len(wave)
 	}
-	r := newRunner(u.serviceFlags, newDisplay(cmd, files, u.json, done, duplicate), u.noWait)
+	r := newRunner(u.serviceFlags, newDisplay(cmd, files, u.json, done, duplicate, failed), u.noWait)
 	run := func(steps []folder.Step) error {
 		tasks := make([]task, len(steps))
 		for i, s := range steps {
@@ -29,6 +29,12 @@ func (u *uploadCommand) carryOut(ctx context.Context, cmd *cobra.Command, plan *
 	for _, wave := range plan.Waves {
 		if err := run(wave); err != nil {
 			return r.finish(err)
+		}
+	}
+	if r.counts[duplicate] > 0 && !u.scanning.NoPaths { // documents have gained paths, as after an upgrade
+		if left, _ := (choice{collection: collectionID, onlyNoPath: true}).documents(ctx, r.client); len(left) > 0 {
+			fmt.Fprintf(r.above(r.progress), "The collection still has %s with no path, which no upload replaces or "+
+				"deletes. To look for outdated ones, use bide list --no-path.\n", plural(len(left), "document"))
 		}
 	}
 	if r.undelivered > 0 && len(plan.Deletions) > 0 { // one of those may be a gone file under its new name

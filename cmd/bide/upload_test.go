@@ -156,3 +156,21 @@ func TestUploadSaysWhatHoldsAFileUpAndWhichPathItWas(t *testing.T) {
 		}
 	})
 }
+
+func TestUploadSaysWhatItPassesOver(t *testing.T) {
+	writeFiles(t, map[string]string{
+		"team/a.md": "text", "team/.gitignore": "*.log\nbuild", "team/a.log": "", "team/b.log": "", "team/build/c.md": "",
+		"secret.md": "",
+	})
+	if err := os.Symlink("../secret.md", "team/link.md"); err != nil {
+		t.Skip("needs links:", err)
+	}
+	service := (&fakeService{}).handler()
+	runAgainst(t.Context(), service, "upload", "team", "--dry-run", "--collection", "not made yet").
+		want(t, exitDone, "add        team/a.md\n1 to add, 0 unchanged; this was a dry run\n",
+			"2 files and 1 folder ignored", "team/link.md: it is a link that leads out of the folder")
+	if r := runAgainst(t.Context(), service, "upload", "team", "--dry-run", "--no-ignore", "--json"); !strings.Contains(
+		r.stdout.String(), `{"action":"add","path":"team/build/c.md","document_path":"team/build/c.md"}`) {
+		t.Errorf("printed %s", &r.stdout.Builder)
+	}
+}

@@ -177,11 +177,13 @@ func TestNothingIsDeletedWhileAFileCannotBeSent(t *testing.T) {
 
 func TestDocumentsWithNoPathGainOne(t *testing.T) {
 	t.Parallel()
-	s, files := testenv.Serve(t), notes{"team/a.txt": "note one"}
-	folder := files.writeTo(t, t.TempDir())
-	run(t, 0, "1 done", "upload", folder, "--server", s.URL, "--keep-both")
-	run(t, 0, "a.txt (no path)", "list", "--server", s.URL)
-	run(t, 0, "1 duplicate", "upload", folder, "--server", s.URL)
+	s, dir := testenv.Serve(t), t.TempDir()
+	files := notes{"team/a.txt": "note one", "team/b.txt": "note 120"}
+	run(t, 0, "2 done", "upload", files.writeTo(t, dir), "--server", s.URL, "--keep-both")
+	files["team/b.txt"] = "note 150"
+	run(t, 0, "still has 1 document with no path", "upload", files.writeTo(t, dir), "--server", s.URL)
+	run(t, 0, "b.txt (no path)", "list", "--no-path", "--server", s.URL)
+	run(t, 0, "1 deleted", "delete", "--no-path", "--server", s.URL)
 	wantSearchable(t, s.Client, files)
 }
 
