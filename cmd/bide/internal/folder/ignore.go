@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -80,6 +81,9 @@ func (r *rules) enter(rel string) error {
 	// PowerShell writes UTF-16, and macOS may spell a name's accents otherwise than an editor does.
 	if patterns, _, err = transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), patterns); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
+	}
+	if !bytes.Contains(patterns, []byte("\n")) { // elsewhere a carriage return can be part of a name
+		patterns = bytes.ReplaceAll(patterns, []byte("\r"), []byte("\n"))
 	}
 	r.matcher.AddPatterns(norm.NFC.Bytes(patterns), norm.NFC.String(dir))
 	return nil

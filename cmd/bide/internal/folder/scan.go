@@ -30,8 +30,8 @@ type Entry struct {
 	File
 	Err error
 
-	size int64
-	real string // absolute and free of links
+	size     int64
+	resolved string // absolute and free of links
 }
 
 // A Link is a symbolic link that was not followed.
@@ -80,28 +80,28 @@ func (l *Listing) addRoot(name string, options Options) error {
 	if !info.IsDir() && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is neither a file nor a folder; save it to a file first", name)
 	}
-	real, err := realPath(name)
+	resolved, err := realPath(name)
 	if err != nil {
 		return err
 	}
-	root := Root{File{name, document.CleanPath(baseName(name, real, info))}, info.IsDir()}
+	root := Root{File{name, document.CleanPath(baseName(name, resolved, info))}, info.IsDir()}
 	if root.Path == "" {
 		return fmt.Errorf("%s has no name for paths to start with; name what is in it", name)
 	}
 	l.Roots = append(l.Roots, root)
 	if !root.IsFolder {
-		l.Entries = append(l.Entries, Entry{File: root.File, size: info.Size(), real: real})
+		l.Entries = append(l.Entries, Entry{File: root.File, size: info.Size(), resolved: resolved})
 		return nil
 	}
 
-	w := walker{Listing: l, real: real, listed: map[string]bool{}}
+	w := walker{Listing: l, resolved: resolved, listed: map[string]bool{}}
 	if !options.NoIgnore {
-		if w.rules, err = inheritRules(real); err != nil {
+		if w.rules, err = inheritRules(resolved); err != nil {
 			return err
 		}
 	}
 	if cleaned, err := os.Stat(filepath.Clean(name)); err != nil || !os.SameFile(info, cleaned) {
-		root.Local = real // joining would cancel a link in the name against its ".."
+		root.Local = resolved // joining would cancel a link in the name against its ".."
 	}
 	w.walk(root.File, "")
 	w.followLinks()
@@ -110,29 +110,29 @@ func (l *Listing) addRoot(name string, options Options) error {
 
 // realPath resolves links as the system does. filepath.Abs alone would cancel a link against "..".
 func realPath(name string) (string, error) {
-	real, err := filepath.EvalSymlinks(name)
+	resolved, err := filepath.EvalSymlinks(name)
 	if err != nil {
 		return "", err
 	}
-	if strings.HasPrefix(real, "..") {
+	if strings.HasPrefix(resolved, "..") {
 		here, err := realPath(".")
-		return filepath.Join(here, real), err
+		return filepath.Join(here, resolved), err
 	}
-	if real, err = filepath.Abs(real); err != nil {
+	if resolved, err = filepath.Abs(resolved); err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(real)
+	return filepath.EvalSymlinks(resolved)
 }
 
 // baseName returns what the user calls a file or folder, also if they wrote "." or "..".
-func baseName(name, real string, info fs.FileInfo) string {
+func baseName(name, resolved string, info fs.FileInfo) string {
 	if abs, err := filepath.Abs(name); err == nil {
 		if there, err := os.Stat(abs); err == nil && os.SameFile(info, there) {
-			real = abs
+			resolved = abs
 		}
 	}
-	_, base := filepath.Split(real)
-	return cmp.Or(base, filepath.ToSlash(filepath.VolumeName(real)))
+	_, base := filepath.Split(resolved)
+	return cmp.Or(base, filepath.ToSlash(filepath.VolumeName(resolved)))
 }
 
 // claimPaths gives each path to one file, or else each upload would put one in the other's place.
@@ -143,7 +143,7 @@ func (l *Listing) claimPaths() {
 		switch owner, taken := owners[e.Path]; {
 		case !taken:
 			owners[e.Path] = e
-		case owner.real == e.real: // named twice
+		case owner.resolved == e.resolved:
 			continue
 		default:
 			e.Err = fmt.Errorf("%+q has the same path, %s; rename one, or upload a folder that holds both",

@@ -121,6 +121,7 @@ func TestGitignore(t *testing.T) {
 			tree{".git/HEAD": "", ".gitignore": "*", "d/.gitignore": "b", "d/a": "", "d/b": ""}, "d/a", 1, 0,
 		},
 		"from Notepad":       {tree{"d/.gitignore": "\ufeffa\r\nb \r\n", "d/a": "", "d/b": "", "d/c": ""}, "d/c", 2, 0},
+		"from an old Mac":    {tree{"d/.gitignore": "a\rb\r", "d/a": "", "d/b": "", "d/c": ""}, "d/c", 2, 0},
 		"from PowerShell":    {tree{"d/.gitignore": "\xff\xfea\x00\r\x00\n\x00", "d/a": "", "d/c": ""}, "d/c", 1, 0},
 		"decomposed accents": {tree{"d/.gitignore": "\u00e9\no\u0308", "d/e\u0301": "", "d/\u00f6": ""}, "", 2, 0},
 		"too long to obey":   {tree{"d/s/.gitignore": strings.Repeat("#", maxIgnoreFile+1), "d/s/a": ""}, "d/s!", 0, 0},

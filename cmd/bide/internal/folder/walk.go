@@ -12,10 +12,10 @@ import (
 // A walker adds one folder to a listing.
 type walker struct {
 	*Listing
-	real   string
-	rules  *rules          // nil if none are obeyed
-	listed map[string]bool // by real path
-	links  []Entry
+	resolved string
+	rules    *rules          // nil if none are obeyed
+	listed   map[string]bool // by resolved path
+	links    []Entry
 }
 
 // walk lists dir, which lies at rel in the root.
@@ -33,8 +33,8 @@ func (w *walker) walk(dir File, rel string) {
 		name := child.Name()
 		rel := path.Join(rel, name)
 		e := Entry{
-			File: File{filepath.Join(dir.Local, name), document.CleanPath(dir.Path + "/" + name)},
-			real: filepath.Join(w.real, rel),
+			File:     File{filepath.Join(dir.Local, name), document.CleanPath(dir.Path + "/" + name)},
+			resolved: filepath.Join(w.resolved, rel),
 		}
 		switch {
 		case isClutter(name):
@@ -66,20 +66,20 @@ func (w *walker) add(e Entry) {
 		w.passedOver[e.Path] = "it is not a regular file"
 		return
 	}
-	w.Entries, w.listed[e.real] = append(w.Entries, e), true
+	w.Entries, w.listed[e.resolved] = append(w.Entries, e), true
 }
 
 // followLinks adds the links to files that are listed anyway. Any other could lead to a secret.
 func (w *walker) followLinks() {
 	for _, e := range w.links {
 		var why string
-		switch target, err := filepath.EvalSymlinks(e.real); {
+		switch target, err := filepath.EvalSymlinks(e.resolved); {
 		case err != nil:
 			why = "it is a broken link"
 		case w.listed[target]:
 			w.add(e)
 			continue
-		case !document.Within(filepath.ToSlash(target), filepath.ToSlash(w.real)):
+		case !document.Within(filepath.ToSlash(target), filepath.ToSlash(w.resolved)):
 			why = "it is a link that leads out of the folder"
 		default:
 			why = "it is a link to a folder, or to a file that is passed over"
