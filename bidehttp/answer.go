@@ -18,6 +18,9 @@ type answer struct {
 	redirectedToGet bool
 }
 
+// isFinal reports whether a bide server has marked the answer as its job's result.
+func (a *answer) isFinal() bool { return a.header.Get("Bide-Result") == "final" }
+
 // link returns the URL that a header names, or "".
 func (a *answer) link(header string) string { return a.resolve(a.header.Get(header)) }
 
@@ -47,6 +50,10 @@ func isStream(h http.Header) bool {
 	return strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "text/event-stream")
 }
 
+func isPage(h http.Header) bool {
+	return strings.HasPrefix(strings.ToLower(h.Get("Content-Type")), "text/html")
+}
+
 var (
 	signInURL     = regexp.MustCompile(`(?i)(^|[/.])(log[-_]?[io]n|sign[-_]?in|sso|saml2?|oauth2?|auth|authorize)($|[/.])`)
 	signInPath    = regexp.MustCompile(`(?i)/(log[-_]?[io]n|sign[-_]?in|authorize)/?$`)
@@ -55,7 +62,6 @@ var (
 
 // isSignInPage judges where a redirect has led. A job's result may be a page too, so it takes more than that.
 func isSignInPage(a *answer) bool {
-	isPage := strings.HasPrefix(strings.ToLower(a.header.Get("Content-Type")), "text/html")
 	return signInPath.MatchString(a.url.Path) ||
-		isPage && (signInURL.MatchString(a.url.Host+a.url.Path) || passwordField.Match(a.body))
+		isPage(a.header) && (signInURL.MatchString(a.url.Host+a.url.Path) || passwordField.Match(a.body))
 }

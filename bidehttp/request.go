@@ -54,6 +54,7 @@ func (e Endpoint) send(req *http.Request, tag validator, arriving func()) (*answ
 	if req.Header.Get("Accept") == "" {
 		req.Header.Set("Accept", "*/*") // the same as none, but some servers insist
 	}
+	req.Header.Del("Accept-Encoding") // net/http unpacks a body only if it has chosen the encodings
 	e.session.sign(req)
 	tag.setOn(req)
 

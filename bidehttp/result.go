@@ -1,6 +1,7 @@
 package bidehttp
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -56,6 +57,9 @@ var ErrUnknownState = errors.New("cannot tell whether the job has ended")
 // a reply can be read in two ways, its error is [ErrUnknownState].
 func Track[T any](e Endpoint) bide.Source[JobStatus[T]] {
 	return source(e, func(ctx context.Context, q bide.Query, s state) (bide.Reading[JobStatus[T]], error) {
+		if isInterruption(s) {
+			return bide.Reading[JobStatus[T]]{}, errors.New("the reply is a web page, in place of the job's state")
+		}
 		v := judge(s)
 		resultURL := s.endpoint.named.ResultURL
 		if s.endpoint.named.Operation {
@@ -73,9 +77,16 @@ func Track[T any](e Endpoint) bide.Source[JobStatus[T]] {
 	})
 }
 
+// isInterruption reports whether a URL that has been telling a job's state in 200s now gives a page, as
+// a site does during maintenance. A page that it redirects to may be the job's result.
+func isInterruption(s state) bool {
+	return s.before.Answered && !s.before.Accepted && !s.running && !s.redirectedToGet && !s.isFinal() &&
+		isPage(s.header) && bytes.HasPrefix(bytes.TrimSpace(s.body), []byte("<"))
+}
+
 // judge applies the rule for bodies, unless the headers have said more than a body can.
 func judge(s state) jobstate.Verdict {
-	if s.header.Get("Bide-Result") == "final" {
+	if s.isFinal() {
 		return jobstate.Verdict{Outcome: jobstate.Succeeded, Progress: -1}
 	}
 	v := jobstate.Judge(jobstate.Reply{

@@ -1,14 +1,17 @@
 package bidehttp_test
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
@@ -50,6 +53,10 @@ func TestTrackEndsWhenTheJobDoes(t *testing.T) {
 		"a 202 that sends on":  {[]string{`202|Location: /a|{"status":"success"}`, `200|{"status":"running"}`, `200|{"status":"done"}`}, ".status", nil},
 		"a result after a 202": {[]string{`202|`, `200|{"status":"draft"}`}, "", nil},
 		"a marked result":      {[]string{`200|Bide-Result: final|{"status":"failed"}`}, "", nil},
+		"a page in between": {[]string{
+			`200|{"status":"running"}`, `200|Content-Type: text/html|<h1>Back soon</h1>`, `200|Content-Type: text/html|{"status":"failed"}`,
+		}, ".status", bide.ErrJobFailed},
+		"a page as the result": {[]string{`202|`, `200|Content-Type: text/html|<h1>Report</h1>`}, "", nil},
 		"an operation": {[]string{
 			`202|Operation-Location: /op|`, `202|{"status":"NotStarted"}`, `200|{"status":"Running"}`, `200|{"id":1}`,
 			`200|{"status":"Succeeded","resourceLocation":"/r"}`, `500|`,
@@ -70,6 +77,41 @@ func TestTrackEndsWhenTheJobDoes(t *testing.T) {
 func TestTrackRefusesAStateThatItCannotJudge(t *testing.T) {
 	_, err := bide.Poll(t.Context(), bidehttp.Track[any](replies(t, `200|{"status":10}`)), bide.Policy{})
 	if !errors.Is(err, bidehttp.ErrUnknownState) || !errors.Is(err, bide.ErrPermanent) || !strings.Contains(err.Error(), ".status is 10") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnOperationWithATagIsReadAgainWhileItsResultIsLate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		resultAt := time.Now().Add(5 * time.Second)
+		e := endpointOf("http://api.test/start", func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case r.URL.Path == "/operation":
+				w.Header().Set("ETag", `"1"`)
+				http.ServeContent(w, r, "", time.Time{}, strings.NewReader(`{"status":"Succeeded","resourceLocation":"/result"}`))
+			case time.Now().Before(resultAt):
+				w.Header().Set("Operation-Location", "/operation")
+				w.WriteHeader(http.StatusAccepted)
+			default:
+				fmt.Fprint(w, 42)
+			}
+		})
+		if got, err := bide.Poll(t.Context(), bidehttp.Track[int](e), bide.Policy{}); got.Value != 42 || err != nil {
+			t.Errorf("got %v, %v", got.Value, err)
+		}
+	})
+}
+
+func TestACallersAcceptEncodingDoesNotHideTheState(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		fmt.Fprint(packed, `{"status":"failed"}`)
+		packed.Close()
+	}))
+	defer server.Close()
+	e := bidehttp.Endpoint{URL: server.URL, Header: http.Header{"Accept-Encoding": {"gzip, br"}}}
+	if _, err := bide.Poll(t.Context(), bidehttp.Track[[]byte](e), bide.Policy{}); !errors.Is(err, bide.ErrJobFailed) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -58,7 +58,9 @@ func source[T any](first Endpoint, interpret interpreter[T]) bide.Source[T] {
 		s.moved = (s.running || redirect) && next.URL != "" && next.URL != e.URL
 		if a.status/100 == 2 {
 			r, err = interpret(ctx, q, s)
-			now.Tag = validator{a.header.Get("ETag"), digest([]byte(a.url.String()))}
+			if !e.named.Operation { // which must be read again while its result is late
+				now.Tag = validator{a.header.Get("ETag"), digest([]byte(a.url.String()))}
+			}
 			now.Answered, now.Accepted = true, now.Accepted || s.running
 		}
 		if s.moved {

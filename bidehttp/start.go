@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/bide/bide"
@@ -63,25 +65,26 @@ var errNoLocation = errors.New("the reply has no Location to poll")
 var startOnly = regexp.MustCompile(`(?i)^(Content-.*|If-.*|Idempotency-Key|Expect|Prefer|Range)$`)
 
 // receiptField matches the members by which a server says that it has taken a job on.
-var receiptField = regexp.MustCompile(`(?i)^(job|task|run|batch|operation|request)?[-_]?(id|uuid)$|^(job|task|status|poll|polling)[-_]?ur[il]$|^(job|task)$`)
+var receiptField = regexp.MustCompile(`I[dD]$|(?i)([-_]id|^((s|uu|job|task)?id|job|task|token|ticket|(job|task|status|poll(ing)?)[-_]?ur[il]))$`)
 
 // hasResult reports whether the answer to a start is its job's end, and not merely a receipt.
 func hasResult(a *answer) bool {
-	if a.status != http.StatusOK || a.header.Get("Bide-Result") == "final" {
+	if a.status != http.StatusOK || a.isFinal() {
 		return a.status == http.StatusOK
 	}
 	v := jobstate.Judge(jobstate.Reply{Status: a.status, Body: a.body, First: true})
 	if a.link("Location") != "" || v.Outcome != jobstate.Succeeded && v.Outcome != jobstate.Failed {
 		return false
 	}
-	var members map[string]json.RawMessage
-	_ = json.Unmarshal(a.body, &members) // what is no object is no receipt
-	for name := range members {
-		if receiptField.MatchString(name) && acknowledgement.MatchString(v.Word) {
-			return false
-		}
-	}
-	return true
+	return !acknowledgement.MatchString(v.Word) || !namesAJob(a.body)
+}
+
+func namesAJob(body []byte) bool {
+	var members, wrapped map[string]json.RawMessage
+	_ = json.Unmarshal(body, &members) // what is no object names nothing
+	_ = json.Unmarshal(members["data"], &wrapped)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(members)), maps.Keys(wrapped))
+	return slices.ContainsFunc(names, receiptField.MatchString)
 }
 
 // acknowledgement matches the state words that may speak of the request and not of its job, or none.

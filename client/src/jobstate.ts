@@ -1,5 +1,8 @@
 // The rule that tells from a reply what has become of a job. It is internal/jobstate, whose
-// comments give the reasons, and testdata/jobs.json holds the cases of both.
+// comments give the reasons, and testdata/jobs.json holds the cases of both. Only Go looks for a state
+// in what is not JSON: this client never takes that for a success.
+
+import { max } from "./timer.ts";
 
 /** What a reply says of its job. */
 export interface Verdict {
@@ -25,7 +28,7 @@ type State = [kind: number, field?: Field];
 
 const successWord = /^(succeed(ed)?|success(ful)?|ok|up|pass(ed)?|healthy)$/;
 const failureWord =
-  /^(fail(ed|ure)?|error(s|ed)?|cancell?ed|aborted|killed|timed?out|expired|crashed|revoked|dead|unauthorized|unstable|rejected|faulted|discarded|moderated|not(built|run|found)|partiallysucceeded)$/;
+  /^(fail(ed|ure)?|error(s|ed)?|cancell?ed|aborted|killed|timed?out|expired|crashed|revoked|dead|unauthorized|unstable|rejected|fault(ed)?|discarded|moderated|not(built|run|found)|partiallysucceeded)$/;
 const stateName = /^stat(us|e)$/;
 const doneFlag = /^(done|completed?|finished|ready)$/;
 const busyFlag = /^(building|running|pending|processing|inprogress)$/;
@@ -37,14 +40,16 @@ const isObject = (value: unknown): value is object => Object(value) === value;
 const isWord = (value: unknown): value is string =>
   isText(value) && /^(?=.*[a-z])(?!(.* ){3}).{0,80}$/is.test(value);
 const isSet = (value: unknown): boolean =>
-  isObject(value)
-    ? Object.values(value).some(isSet)
-    : !!value && !(typeof value === "number" && value * value < 1);
+  isObject(value) ? Object.values(value).some(isSet) : !((value as number) ** 2 < 1);
+const isTrouble = (value: unknown, name: string) =>
+  /failed|errored|^exception$|^(err(or)?|failure)(msg|code|count|reason)$/.test(name) && isSet(value);
+const soundsUnwell = (value: unknown) =>
+  isText(value) && !value[80] && (isBusy(value) || classOfWord(value) === FAILURE);
 const endsLikeState = (name: string) =>
   !outcomeName.test(name) && /(stat(us|e)|phase|^statetype)$/.test(name);
 const isBusy = (word: string) =>
   split(word).some((part) =>
-    /^(pending|queued|running|processing|progress|start(ed|ing)|waiting|building|executing|uploading)$/.test(
+    /^(pending|queued|running|processing|progress|start(ed|ing)|waiting|building|executing|uploading|not|still)$/.test(
       part,
     ),
   );
@@ -57,11 +62,9 @@ const split = (word: string) =>
     );
 
 const members = ([value, path]: Field): Field[] =>
-  Object.entries(isObject(value) ? value : {}).map(([key, item]) => [
-    item,
-    `${path}.${key}`,
-    split(key).join(""),
-  ]);
+  Object.entries(Array.isArray(value) ? value.slice(0, 99) : isObject(value) ? value : {}).map(
+    ([key, item]) => [item, `${path}.${key}`, split(key).join("")],
+  );
 const member = (field: Field, key: string) => members(field).filter((f) => f[2] === key);
 const descendants = (field: Field, depth = 5): Field[] =>
   depth ? members(field).flatMap((f) => [f, ...descendants(f, depth - 1)]) : [];
@@ -132,7 +135,8 @@ const findOutcome = (fields: Field[], own: number) =>
       .filter((f) => outcomeName.test(f[2]) || /^(result|outcome)$/.test(f[2]))
       .map((f) => [member(f, "name")[0]?.[0] ?? f[0], f[1], f[2]]),
     (value, _, name) => {
-      if (!isText(value)) return value === 0 && exitCodeName.test(name) && SUCCESS;
+      if ((value === 0 || value === "0") && exitCodeName.test(name)) return SUCCESS;
+      if (!isText(value)) return NONE;
       const kind = classOfWord(value);
       if (kind === SUCCESS || kind === OVER) return SUCCESS;
       const oneWord = !/[ ./]/.test(value);
@@ -168,23 +172,24 @@ function findState(object: Field, depth: number): State | undefined {
       (value, _, name) =>
         isWord(value) && endsLikeState(name)
           ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
-          : kind === ACKNOWLEDGED && name === "progress" && value !== 100,
+          : kind === ACKNOWLEDGED
+            ? name === "progress" && value !== 100
+            : isTrouble(value, name),
     ) ??
     own
   );
 }
 
 const findTraces = (body: Field) =>
-  worst([body], (value) => {
-    if (isText(value) && /<\/[\w:]*(status|state|phase)>|^(\{.*"|\W*)(status|state)\b/is.test(value))
-      return UNREADABLE;
-    return isWord(value) && (classOfWord(value) === FAILURE ? FAILURE : isBusy(value) && RUNNING);
-  }) ??
+  worst([body], (value) => soundsUnwell(value) && (!isWord(value) || max(classOfWord(value), RUNNING))) ??
   findFailure(body) ??
   worst(members(body), (value, _, name) =>
-    isWord(value)
-      ? isBusy(value) || classOfWord(value) === FAILURE
-      : /^(progress|percent|pct)/.test(name) && typeof value === "number" && value < 100 && RUNNING,
+    /^(progress|percent(age)?|pct)(percent|complete)?$/.test(name) && typeof value === "number" && value < 100
+      ? RUNNING
+      : ((isWord(value) || /^(message|msg|detail)$/.test(name)) && soundsUnwell(value)) ||
+        isTrouble(value, name) ||
+        (name === "errors" && isSet(value)) ||
+        name === "stage",
   ) ??
   worst(
     descendants(body),
@@ -194,12 +199,12 @@ const findTraces = (body: Field) =>
       busyFlag.test(name) ||
       (endsLikeState(name) && (isWord(value) || !isText(value))) ||
       (name === "progress" && value !== 100) ||
-      (/^((finished|completed|ended)at|result)$/.test(name) && value === null),
+      (/^((finish|complet|end)(ed|ion)?(at|time|date)|result|output)$/.test(name) && value === null),
   );
 
-/** Judges a 2xx reply, whose body is parsed JSON or else text. */
+/** Judges a 2xx reply, whose body is parsed JSON. */
 export function judge(status: number, body: unknown, first: boolean, sawAccepted: boolean): Verdict {
-  const root: Field = [isText(body) ? body.trim() : body, "", ""];
+  const root: Field = [body, "", ""];
   const [kind, [value, field] = [undefined, ""]] = findState(root, 2) ?? findTraces(root) ?? [NONE];
   const unclear = first && (kind === READY || JSON.stringify(body) === "{}");
   let outcome: Verdict["outcome"] = "succeeded";

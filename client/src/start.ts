@@ -11,7 +11,7 @@ const startOnly = /^(content-.*|if-.*|idempotency-key|expect|prefer|range)$/i;
 
 /** A reply that names a job, and whose state (if any) may speak only of the request, is a mere receipt. */
 const jobField =
-  /^(job|task|run|batch|operation|request)?[-_]?(id|uuid)$|^(job|task|status|poll(ing)?)[-_]?ur[il]$|^(job|task)$/i;
+  /([-_]id|^((s|uu|job|task)?id|job|task|token|ticket|(job|task|status|poll(ing)?)[-_]?ur[il]))$/i;
 const acknowledgement = /(^|"ok"|"success"|true)$/i;
 
 /**
@@ -35,19 +35,21 @@ export async function start(
     credentials,
     headers: isCrossOrigin(url) ? headers : { Prefer: "wait=0", ...headers },
   });
-  const [body] = await readBody(response);
+  const [body, text] = await readBody(response);
   if (!response.ok) throw new Problem(response, body);
 
   const kept = Object.entries(headers).filter(([name]) => !startOnly.test(name));
   const from = { url, credentials, headers: kept.length ? Object.fromEntries(kept) : undefined };
   let place = named(response, url);
-  if (!place && response.status === 200) {
+  if (!place && response.status === 200 && (body !== text || !text)) {
     const { done, error, verdict } = verdictOn({ response, body, from, before: {}, moved: false });
     if (error instanceof PollError && error.reason === "job-failed") throw error;
     const isReceipt =
       verdict !== undefined &&
       acknowledgement.test(verdict) &&
-      Object.keys(body ?? {}).some((name) => jobField.test(name));
+      Object.keys({ ...(body as object), ...(body as { data?: object } | null)?.data }).some(
+        (name) => /I[dD]$/.test(name) || jobField.test(name),
+      );
     if (done && !isReceipt) return { url, result: body };
   }
   if (response.redirected) place ??= { url: response.url };

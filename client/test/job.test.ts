@@ -88,16 +88,19 @@ test("start keeps a result that comes at once", async () => {
   expect(requests).toHaveLength(1);
 });
 
-test.for([{ id: 7 }, { job_id: 7, status: "ok" }, { id: 7, status: "queued" }])(
-  "start does not take the receipt %j for a result",
-  async (body) => {
-    serve(reply(200, body));
-    await expect(start(url)).rejects.toMatchObject({
-      body,
-      message: "the reply has no Location, or CORS hides it",
-    });
-  },
-);
+test.for([
+  { id: 7 },
+  { job_id: 7, status: "ok" },
+  { id: 7, status: "queued" },
+  { ExportId: 7 },
+  { code: 0, data: { prompt_id: 7 } },
+])("start does not take the receipt %j for a result", async (body) => {
+  serve(reply(200, body));
+  await expect(start(url)).rejects.toMatchObject({
+    body,
+    message: "the reply has no Location, or CORS hides it",
+  });
+});
 
 test("start follows a redirect to a running job", async () => {
   serve(redirected("http://jobs.test/8", reply(200, { status: "queued" })));

@@ -43,6 +43,11 @@ func (c *conditions) compile() (err error) {
 			return usagef("%s: %w%s", e.flag, err, adviceOn(err))
 		}
 	}
+	for _, e := range []*expression{&c.until, &c.failIf} {
+		if e.given() && e.Slip() != nil {
+			return usagef("%s: %w", e.flag, e.Slip())
+		}
+	}
 	if c.pattern == "" {
 		return nil
 	}
@@ -60,8 +65,8 @@ func adviceOn(err error) string {
 		return `; a field starts with a dot, and a string needs double quotes, as in '.state == "done"'`
 	case strings.HasPrefix(message, "variable not defined"):
 		return "; set it with --arg NAME=VALUE, or read the environment as $ENV.NAME"
-	case strings.Contains(message, `"'"`):
-		return "; a string needs double quotes"
+	case strings.Contains(message, `"'"`), strings.ContainsAny(message, "“”‘’"):
+		return "; a string needs straight double quotes"
 	default:
 		return ""
 	}
@@ -134,6 +139,9 @@ func (e *expression) given() bool    { return e.text != "" }
 func (e *expression) Set(text string) error {
 	if strings.TrimSpace(text) == "" { // as from a shell variable that is not set
 		return errors.New("the expression is empty")
+	}
+	if e.given() { // the first would be dropped in silence
+		return errors.New(`the flag is given twice; join the two with "and" or "or"`)
 	}
 	e.text = text
 	return nil

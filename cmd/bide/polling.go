@@ -111,11 +111,26 @@ func checkURL(rawURL string) error {
 	return nil
 }
 
-// secretInURL matches a password, and the value of a parameter whose name suggests a secret. Other
-// values stay, since they may be all that tells two URLs apart.
-var secretInURL = regexp.MustCompile(`(?i)(//)[^/?#]*(@)|([?&][^=&]*(?:token|key|sig|secret|pass|auth|cred|code|jwt|session)[^=&]*=)[^&#]*`)
+var (
+	userInURL = regexp.MustCompile(`//[^/]*@`)
+	jobName   = regexp.MustCompile(`(?i)^((job|task|run|build|batch|operation|request)[-_]?(id|name)?|id|uuid|name)=`)
+)
 
-func maskURL(rawURL string) string { return secretInURL.ReplaceAllString(rawURL, "$1${3}xxxxx$2") }
+// maskURL hides a URL's user and the values in its query, since a token can go by any name. Those that
+// name a job stay: they may be all that tells two URLs apart.
+func maskURL(rawURL string) string {
+	address, query, hasQuery := strings.Cut(rawURL, "?")
+	if address = userInURL.ReplaceAllString(address, "//***@"); !hasQuery {
+		return address
+	}
+	parameters := strings.Split(query, "&")
+	for i, parameter := range parameters {
+		if !jobName.MatchString(parameter) {
+			parameters[i] = parameter[:strings.Index(parameter, "=")+1] + "***"
+		}
+	}
+	return address + "?" + strings.Join(parameters, "&")
+}
 
 func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	if timeout <= 0 {

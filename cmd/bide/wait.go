@@ -70,6 +70,8 @@ func (f *waitFlags) check(urls []string) error {
 		return usagef("give a URL to wait for")
 	case f.up && f.gone, f.start && (f.up || f.gone):
 		return usagef("choose one of --up, --gone and --start")
+	case f.set.Changed("match") && f.pattern == "": // as from a shell variable that is not set
+		return usagef("--match is empty")
 	case f.follow.given() && !f.start:
 		return usagef("--follow needs --start")
 	case f.gone && f.readAnswers():

@@ -81,7 +81,7 @@ func (w *waiter) jobSource(e bidehttp.Endpoint) bide.Source[bidehttp.JobStatus[[
 func undecided(source bide.Source[[]byte]) bide.Source[bidehttp.JobStatus[[]byte]] {
 	return func(ctx context.Context, q bide.Query) (jobReading, error) {
 		r, err := source(ctx, q)
-		status := bidehttp.JobStatus[[]byte]{Value: r.Value, Progress: jobstate.Judge(jobstate.Reply{Body: r.Value}).Progress}
+		status := bidehttp.JobStatus[[]byte]{Value: r.Value, Progress: jobstate.Progress(r.Value)}
 		return jobReading{Value: status, Version: r.Version, Done: r.Done, Unchanged: r.Unchanged, Held: r.Held, After: r.After}, err
 	}
 }
@@ -103,6 +103,8 @@ func (w *waiter) explain(err error) error {
 	case errors.Is(err, bidehttp.ErrUnknownState):
 		cause := strings.TrimPrefix(err.Error(), bide.ErrPermanent.Error()+": ")
 		return exitError{exitUsage, cause + "\n" + suggestCondition(w.seen)}
+	case answered && p.Status == http.StatusNotFound && w.guessed != "" && w.seen.reason == "":
+		return exitError{exitUsage, "the job has been started, but it is not at " + w.guessed + "\n" + adviceToFollow}
 	case answered && errors.Is(err, bide.ErrJobFailed):
 		w.seen.body = p.Body
 		if p.Status/100 == 2 { // its status would only confuse

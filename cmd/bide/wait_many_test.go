@@ -14,14 +14,14 @@ func TestWaitForManyGivesEachALineAndTheGravestCode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		jobs := func(w http.ResponseWriter, r *http.Request) {
 			order := map[string]time.Duration{"failed": 1, "done": 2, "stopped": 3}
-			state := r.URL.Query().Get("state")
+			state := r.URL.Query().Get("job")
 			time.Sleep(order[state] * time.Second)
 			fmt.Fprintf(w, `{"state":%q}`, state)
 		}
-		const url = "http://jobs.test/?state="
+		const url = "http://jobs.test/?job="
 		runAgainst(t.Context(), jobs, "wait", url+"done&api_key=secret", url+"failed", "--", "echo", "ran").want(t, exitFailed,
 			"failed     "+url+"failed: the job failed: .state is \"failed\"\n"+
-				"done       "+url+"done&api_key=xxxxx: .state is \"done\"\n", "of 2 waits, 1 failed, 1 done")
+				"done       "+url+"done&api_key=***: .state is \"done\"\n", "of 2 waits, 1 failed, 1 done")
 
 		r := runAgainst(t.Context(), jobs, "wait", "--json", "--timeout", "9s", url+"busy", url+"done", url+"stopped")
 		first, _, _ := strings.Cut(r.stdout.String(), "\n")

@@ -89,6 +89,14 @@ func TestWaitSendsWhatCurlWould(t *testing.T) {
 			flags: []string{"--start"}, answers: []string{`202 {"id":7}`, "200 <html>"},
 			requests: []string{"POST a.test/jobs", "GET a.test/jobs/7"}, code: 2, stderr: "may not be the job's URL",
 		},
+		"start with an id that leads nowhere": {
+			flags: []string{"--start", "--interval", "11s"}, answers: []string{`202 {"id":7}`, "404"},
+			requests: []string{"POST a.test/jobs", "GET a.test/jobs/7", "GET a.test/jobs/7"}, code: 2, stderr: "not at http://a.test/jobs/7",
+		},
+		"up, after a redirect with a hint": {
+			flags: []string{"--up"}, answers: []string{"302\n> Location: /later\n> Retry-After: 3", "503", "200"},
+			requests: []string{"GET a.test/jobs", "GET a.test/later", "GET a.test/jobs"},
+		},
 		"start with --follow": {
 			flags: []string{"--start", "--follow", `"/status/\(.n)"`}, answers: []string{`200 {"n":7}`, done},
 			requests: []string{"POST a.test/jobs", "GET a.test/status/7"},

@@ -35,6 +35,7 @@ func (w *waiter) waitForService(ctx context.Context, p bide.Policy) error {
 	if isTCP(w.url) {
 		probe = dial(w.url)
 	}
+	probe = afresh(probe)
 	source := w.untilUp(probe)
 	if w.gone {
 		source, state = w.untilGone(probe), "not gone yet"
@@ -55,15 +56,31 @@ func (w *waiter) waitForService(ctx context.Context, p bide.Policy) error {
 	return err
 }
 
+// afresh makes a probe ask for its own URL each time, wherever that has pointed. Only a redirect that had
+// to wait is followed by the next attempt.
+func afresh(probe bide.Source[[]byte]) bide.Source[[]byte] {
+	var version string
+	return func(ctx context.Context, q bide.Query) (bide.Reading[[]byte], error) {
+		q.Version, version = version, ""
+		r, err := probe(ctx, q)
+		if err == nil && r.Unchanged {
+			version = r.Version
+		}
+		return r, err
+	}
+}
+
 func (w *waiter) untilUp(probe bide.Source[[]byte]) bide.Source[[]byte] {
 	return func(ctx context.Context, q bide.Query) (bide.Reading[[]byte], error) {
-		q.Version = "" // ask for the URL itself each time, wherever it has pointed
 		r, err := probe(ctx, q)
 		switch {
 		case errors.Is(err, bide.ErrPermanent), errors.Is(err, bide.ErrJobFailed):
 			return r, errors.New(strings.TrimPrefix(err.Error(), bide.ErrPermanent.Error()+": "))
 		case err != nil:
 			return r, err
+		case r.Unchanged:
+			w.seen.reason = "it redirects, after a wait"
+			return r, nil
 		case isTCP(w.url):
 			r.Done, w.seen.reason = true, "the port is open"
 			return r, nil
@@ -79,7 +96,6 @@ func (w *waiter) untilUp(probe bide.Source[[]byte]) bide.Source[[]byte] {
 
 func (w *waiter) untilGone(probe bide.Source[[]byte]) bide.Source[[]byte] {
 	return func(ctx context.Context, q bide.Query) (bide.Reading[[]byte], error) {
-		q.Version = ""
 		r, err := probe(ctx, q)
 		p, answered := errors.AsType[*bidehttp.Problem](err)
 		switch {

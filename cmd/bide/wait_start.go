@@ -24,6 +24,8 @@ const (
 
 	// maxReceipt is the most of a start's answer that is searched for the job's URL.
 	maxReceipt = 1 << 20
+
+	adviceToFollow = `Wait on its URL without --start, and next time name it, as in --follow '"/jobs/\(.id)"'`
 )
 
 // startJob sends the request, and returns where its job is. Only a 429 shows that nothing was started,
@@ -52,8 +54,7 @@ func (w *waiter) startJob(ctx context.Context, e bidehttp.Endpoint, p bide.Polic
 
 	if problem, ok := errors.AsType[*bidehttp.Problem](err); ok && problem.Status/100 == 2 {
 		w.seen.body = problem.Body
-		return job, exitError{exitUsage, "the job has been started, but the answer does not say where it is\n" +
-			`Wait on its URL without --start, and next time name it, as in --follow '"/jobs/\(.id)"'`}
+		return job, exitError{exitUsage, "the job has been started, but the answer does not say where it is\n" + adviceToFollow}
 	}
 	if err == nil && job.URL != e.URL {
 		w.line.note("started; following " + maskURL(job.URL))
@@ -129,6 +130,6 @@ func (w *waiter) locate(req *http.Request, status int, receipt []byte) string {
 		return ""
 	}
 	guess := req.URL.JoinPath(url.PathEscape(id))
-	w.guessed = maskURL(guess.String())
+	w.guessed, w.seen.body = maskURL(guess.String()), receipt // should the guess be wrong, the user needs the id
 	return guess.String()
 }

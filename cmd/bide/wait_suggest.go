@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/jq"
@@ -19,19 +20,29 @@ func suggestCondition(seen sighting) string {
 		return "Say what done looks like, as in --match 'Succeeded'. " + orService
 	}
 	var fields []string
-	example := ".FIELD == VALUE"
-	found := false
-	for path, value := range jq.Leaves(input) {
+	var path, value string
+	for p, v := range jq.Leaves(input) {
 		if len(fields) < listedFields {
-			fields = append(fields, fmt.Sprintf("%.80s = %.40s", path, value))
+			fields = append(fields, fmt.Sprintf("%.80s = %.40s", p, v))
 		}
-		if !found && seen.field != "." && within(path, seen.field) {
-			example, found = conditionOn(path, value), true
+		if path == "" && seen.field != "." && within(p, seen.field) {
+			path, value = p, v
 		}
 	}
-	return fmt.Sprintf("The answer has: %s\nSay what done looks like, as in --until '%s', and failure with --fail-if. %s",
-		oneLine(strings.Join(fields, ", ")), strings.ReplaceAll(oneLine(example), "'", `'\''`), orService)
+	until, failIf := ".FIELD == VALUE", ""
+	switch {
+	case namesTrouble.MatchString(path): // its being zero or empty would not show that the job has ended
+		failIf = " " + shellWord(path+" | length > 0") // the length of a number is its size
+	case path != "":
+		until = conditionOn(path, value)
+	}
+	return fmt.Sprintf("The answer has: %s\nSay what done looks like, as in --until %s, and failure with --fail-if%s. %s",
+		oneLine(strings.Join(fields, ", ")), shellWord(until), failIf, orService)
 }
+
+var namesTrouble = regexp.MustCompile(`(?i)fail|\berr|error|exception`)
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(oneLine(text), "'", `'\''`) + "'" }
 
 // within reports whether a jq path is field, whose names are never quoted, or leads into it.
 func within(path, field string) bool {

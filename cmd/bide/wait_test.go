@@ -94,6 +94,10 @@ func TestWait(t *testing.T) {
 			answers: []string{`200 {"data":{"id":7,"status":3}}`}, code: 2, requests: 1, stdout: `{"data":{"id":7,"status":3}}` + "\n",
 			stderr: ".data.id = 7, .data.status = 3\nSay what done looks like, as in --until '.data.status == VALUE'",
 		},
+		"a batch with failed items": {
+			answers: []string{`200 {"status":"done","failed":2}`}, code: 2, requests: 1, stdout: `{"status":"done","failed":2}` + "\n",
+			stderr: "--until '.FIELD == VALUE', and failure with --fail-if '.failed | length > 0'",
+		},
 		"ready at first sight": {
 			answers: []string{`200 {"job-state":"ready"}`}, code: 2, requests: 1, stdout: `{"job-state":"ready"}` + "\n",
 			stderr: `--until '."job-state" == "ready"'`,

@@ -14,6 +14,7 @@ import (
 
 const (
 	maxDepth     = 5  // of the search for a state in an unusual place
+	maxItems     = 99 // of a list that are searched; a result may have millions, all alike
 	maxWordBytes = 80 // longer text is a message or a result
 	maxSpaces    = 2  // and so is text with more spaces than "waiting for resource"
 )
@@ -23,6 +24,8 @@ type field struct {
 	path  string
 	name  string // its key in lower case, without punctuation or fillers
 	value any
+
+	unparsed bool // it is a whole body that is not JSON
 }
 
 // parse returns the body as a field. What is not JSON is a string.
@@ -30,24 +33,24 @@ func parse(body []byte) field {
 	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	root := field{path: "."}
 	if json.Unmarshal(body, &root.value) != nil {
-		root.value = string(body)
+		root.value, root.unparsed = string(body), true
 	}
 	return root
 }
 
 func (f field) member(key string) field {
 	object, _ := f.value.(map[string]any)
-	return field{strings.TrimSuffix(f.path, ".") + "." + key, strings.Join(split(key), ""), object[key]}
+	return field{path: strings.TrimSuffix(f.path, ".") + "." + key, name: strings.Join(split(key), ""), value: object[key]}
 }
 
-// members returns an object's fields in the order of their keys, or an array's items.
+// members returns an object's fields in the order of their keys, or an array's first items.
 func (f field) members() (members []field) {
 	object, _ := f.value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		members = append(members, f.member(key))
 	}
 	items, _ := f.value.([]any)
-	for i, item := range items {
+	for i, item := range items[:min(len(items), maxItems)] {
 		members = append(members, field{path: fmt.Sprintf("%s[%d]", f.path, i), value: item})
 	}
 	return members
@@ -93,6 +96,14 @@ func (f field) isWord() bool {
 	return len(text) <= maxWordBytes && strings.Count(text, " ") <= maxSpaces && wordPart.MatchString(text)
 }
 
+// soundsUnwell reports whether f is short text that speaks of work that goes on or has failed.
+func (f field) soundsUnwell() bool {
+	text, _ := f.value.(string)
+	return len(text) <= maxWordBytes && (isBusy(text) || classOfWord(text) == failure)
+}
+
+func (f field) isTrouble() bool { return troubleName.MatchString(f.name) && !isEmpty(f.value) }
+
 func (f field) isUnfinishedProgress() bool { return f.name == "progress" && f.value != 100.0 }
 
 func isEmptyObject(value any) bool {
@@ -109,8 +120,11 @@ func isEmpty(value any) bool {
 		return !slices.ContainsFunc(v, func(item any) bool { return !isEmpty(item) })
 	case float64:
 		return math.Abs(v) < 1
+	case string:
+		n, err := strconv.ParseFloat(v, 64)
+		return v == "" || err == nil && isEmpty(n)
 	default:
-		return v == nil || v == "" || v == false
+		return v == nil || v == false
 	}
 }
 
@@ -118,7 +132,7 @@ func isEmpty(value any) bool {
 func progressOf(object field) float64 {
 	fields := object.members()
 	for _, f := range fields {
-		if !percentNames.has(f.name) {
+		if !percentName.MatchString(f.name) {
 			continue
 		}
 		switch n, err := strconv.ParseFloat(strings.TrimSuffix(f.text(), "%"), 64); {

@@ -54,7 +54,10 @@ func (v Verdict) Reason() string {
 // Judge reads a reply.
 func Judge(r Reply) Verdict {
 	body := parse(r.Body)
-	s := cmp.Or(findState(body, maxWrappers), findTraces(body), &state{})
+	s := findState(body, maxWrappers)
+	if s == nil {
+		s = cmp.Or(findTraces(body), &state{})
+	}
 
 	outcome := Unknown
 	switch s.class {
@@ -82,6 +85,9 @@ func Judge(r Reply) Verdict {
 	}
 	return Verdict{outcome, s.path, s.quoted(), progressOf(body)}
 }
+
+// Progress returns only that part of a verdict.
+func Progress(body []byte) float64 { return progressOf(parse(body)) }
 
 // A state is a field that speaks of the job, and what it says.
 type state struct {
@@ -163,12 +169,12 @@ func isOperation(object field) bool {
 // findFailure looks for an error beside a state that says no more than that the job has ended.
 func findFailure(object field) *state {
 	for _, f := range append(object.members(), object.member("response").member("failures")) {
-		_, isNumber := f.value.(float64)
+		_, isText := f.value.(string) // which is an outcome
 		switch {
 		case errorNames.has(f.name) && !isEmpty(f.value),
 			failureWords.has(f.name) && f.value == true,
 			successWords.has(f.name) && f.value == false,
-			exitCodeNames.has(f.name) && isNumber && f.value != 0.0:
+			exitCodeNames.has(f.name) && !isText && !isEmpty(f.value):
 			return &state{f, failure}
 		}
 	}
@@ -191,7 +197,7 @@ func findOutcome(fields []field, own *state) (outcome *state) {
 		text, _ := f.value.(string)
 		oneWord := text != "" && !strings.ContainsAny(text, " ./")
 		switch c := classOfWord(text); {
-		case c == success || c == over || f.value == 0.0 && exitCodeNames.has(f.name):
+		case c == success || c == over || f.text() == "0" && exitCodeNames.has(f.name):
 			outcome = worse(outcome, &state{f, success})
 		case oneWord && (certain || c == failure || c == ended), certain && text != "" && own.class == ended:
 			outcome = &state{f, failure}
@@ -200,44 +206,57 @@ func findOutcome(fields []field, own *state) (outcome *state) {
 	return outcome
 }
 
-// findDoubt looks further down for a state that belies a weak word for success.
+// findDoubt looks further for something that belies a weak word for success.
 func findDoubt(object field, own *state) *state {
 	depth := map[class]int{acknowledged: maxDepth, over: maxWrappers, ready: maxWrappers}[own.class]
 	for f := range object.descendants(depth) {
-		isState := f.isWord() && endsLikeState(f.name)
-		if isState && classOfWord(f.text()) == failure ||
-			own.class == acknowledged && (isState && isBusy(f.text()) || f.isUnfinishedProgress()) {
+		var belies bool
+		switch {
+		case f.isWord() && endsLikeState(f.name):
+			belies = classOfWord(f.text()) == failure || own.class == acknowledged && isBusy(f.text())
+		case own.class == acknowledged:
+			belies = f.isUnfinishedProgress()
+		default:
+			belies = f.isTrouble()
+		}
+		if belies {
 			return &state{f, unreadable}
 		}
 	}
 	return nil
 }
 
-// stateInText matches a state in XML, in plain text, or in JSON that does not parse.
-var stateInText = regexp.MustCompile(`(?is)</[\w:]*(status|state|phase)>|^(\{.*"|\W*)(status|state)\b`)
+var (
+	// stateInText matches a state in XML, YAML, a form, or JSON that does not parse.
+	stateInText = regexp.MustCompile(`(?i)</[\w:]*(status|state|phase)>|\b(status|state)"?\s*[:=]`)
+	page        = regexp.MustCompile(`(?i)<(!doctype )?html`)
+)
 
 // findTraces looks for signs of a job in a body that has no state where states are kept.
 func findTraces(body field) *state {
 	if text, ok := body.value.(string); ok {
 		switch {
-		case stateInText.MatchString(text):
+		case body.unparsed && !page.MatchString(text) && stateInText.MatchString(text):
 			return &state{body, unreadable}
-		case body.isWord() && classOfWord(text) == failure:
-			return &state{body, failure}
-		case body.isWord() && isBusy(text):
-			return &state{body, running}
+		case !body.soundsUnwell():
+			return nil
+		case body.isWord():
+			return &state{body, max(classOfWord(text), running)}
+		default:
+			return &state{body, unreadable}
 		}
 	}
-	if failed := findFailure(body); failed != nil {
-		return failed
-	}
+	found := findFailure(body)
 	for _, f := range body.members() {
-		if n, ok := f.value.(float64); ok && n < 100 && percentNames.has(f.name) {
-			return &state{f, running}
+		if n, ok := f.value.(float64); ok && n < 100 && percentName.MatchString(f.name) {
+			found = worse(found, &state{f, running})
+		} else if (f.isWord() || messageNames.has(f.name)) && f.soundsUnwell() ||
+			f.isTrouble() || f.name == "errors" && !isEmpty(f.value) || f.name == "stage" {
+			found = worse(found, &state{f, unreadable})
 		}
-		if f.isWord() && (isBusy(f.text()) || classOfWord(f.text()) == failure) {
-			return &state{f, unreadable}
-		}
+	}
+	if found != nil {
+		return found
 	}
 	for f := range body.descendants(maxDepth) {
 		_, isText := f.value.(string)
@@ -245,7 +264,7 @@ func findTraces(body field) *state {
 		case stateNames.has(f.name), doneFlags.has(f.name), busyFlags.has(f.name),
 			endsLikeState(f.name) && (f.isWord() || !isText),
 			f.isUnfinishedProgress(),
-			laterNames.has(f.name) && f.value == nil:
+			f.value == nil && laterName.MatchString(f.name):
 			return &state{f, unreadable}
 		}
 	}

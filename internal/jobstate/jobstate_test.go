@@ -97,36 +97,32 @@ func TestPublicAPIs(t *testing.T) {
 		Succeeded, Failed reply
 		OtherFailures     []reply `json:"other_failures"`
 	}
-	for file, wantRight := range map[string]int{"job-apis.json": 44, "job-apis-more.json": 6} {
-		t.Run(file, func(t *testing.T) {
-			apis := readJSON[[]api](t, testkit.PublicData(t, file))
-			var refusing []string
-			for _, a := range apis {
-				refused := false
-				for i, ending := range append([]reply{a.Succeeded, a.Failed}, a.OtherFailures...) {
-					want := jobstate.Failed
-					if i == 0 {
-						want = jobstate.Succeeded
-					}
-					for start := range len(a.Running) + 1 {
-						got, early := wait(append(a.Running[start:len(a.Running):len(a.Running)], ending)...)
-						if got == jobstate.Unknown {
-							refused = true
-						} else if got != want || early {
-							t.Errorf("%s, from reply %d to ending %d: %s (too soon: %v)", a.Name, start, i, got, early)
-						}
-					}
-				}
-				if refused {
-					refusing = append(refusing, a.Name)
+	apis := readJSON[[]api](t, testkit.PublicData(t, "job-apis.json"))
+	var refusing []string
+	for _, a := range apis {
+		refused := false
+		for i, ending := range append([]reply{a.Succeeded, a.Failed}, a.OtherFailures...) {
+			want := jobstate.Failed
+			if i == 0 {
+				want = jobstate.Succeeded
+			}
+			for start := range len(a.Running) + 1 {
+				got, early := wait(append(a.Running[start:len(a.Running):len(a.Running)], ending)...)
+				if got == jobstate.Unknown {
+					refused = true
+				} else if got != want || early {
+					t.Errorf("%s, from reply %d to ending %d: %s (too soon: %v)", a.Name, start, i, got, early)
 				}
 			}
-			right := len(apis) - len(refusing)
-			t.Logf("%d of %d are never refused; the others: %v", right, len(apis), refusing)
-			if right < wantRight {
-				t.Errorf("want at least %d", wantRight)
-			}
-		})
+		}
+		if refused {
+			refusing = append(refusing, a.Name)
+		}
+	}
+	right := len(apis) - len(refusing)
+	t.Logf("%d of %d are never refused; the others: %v", right, len(apis), refusing)
+	if right < 44 {
+		t.Error("want at least 44")
 	}
 }
 

@@ -40,9 +40,9 @@ const (
 	readyWords   list = "ready available"
 	endedWords   list = "ended stopped terminated skipped exited closed deleted"
 	failureWords list = "failed failure fail error errors errored canceled cancelled aborted killed timedout timeout " +
-		"expired crashed revoked dead unauthorized unstable rejected faulted discarded moderated " +
+		"expired crashed revoked dead unauthorized unstable rejected fault faulted discarded moderated " +
 		"notbuilt notrun notfound partiallysucceeded"
-	busyWords list = "pending queued running processing progress started starting waiting building executing uploading"
+	busyWords list = "pending queued running processing progress started starting waiting building executing uploading not still"
 
 	// fillers add nothing to a word or a name, as in JOB_STATE_FAILED and isDone.
 	fillers list = "job task operation workflow execution is successfully"
@@ -60,8 +60,17 @@ const (
 	exitCodeNames list = "exitcode exitstatus"
 	outcomeNames  list = "conclusion resultstate finalstatus exitstatus exitcode"
 	resultNames   list = "result outcome"
-	laterNames    list = "finishedat completedat endedat result" // null until the job ends
-	percentNames  list = "progress percent percentage percentcomplete percentagecomplete progresspercent pctcomplete"
+	messageNames  list = "message msg detail"
+)
+
+var (
+	percentName = regexp.MustCompile(`^(progress|percent(age)?|pct)(percent|complete)?$`)
+
+	// A laterName is that of a field which is null until the job ends.
+	laterName = regexp.MustCompile(`^((finish|complet|end)(ed|ion)?(at|time|date)|result|output)$`)
+
+	// A troubleName is that of a field which tells of a failure, though perhaps of only a part of the job.
+	troubleName = regexp.MustCompile(`failed|errored|^exception$|^(err(or)?|failure)(msg|code|count|reason)$`)
 )
 
 var wordPart = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)

@@ -3,6 +3,7 @@ package jq
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,9 +21,9 @@ const maxOutputs = 1 << 20
 
 // An Expr is a compiled expression. It is safe for concurrent use.
 type Expr struct {
+	query  *gojq.Query
 	code   *gojq.Code
-	values []any      // of its variables
-	paths  [][]string // the plain paths, such as .job.state, that it reads from the top of a reply
+	values []any // of its variables
 }
 
 // Compile compiles an expression, which can read args as $name and the environment as $ENV.name.
@@ -31,13 +32,35 @@ func Compile(text string, args map[string]string) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Expr{paths: plainPaths(query)}
+	e := &Expr{query: query}
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		names, e.values = append(names, "$"+name), append(e.values, args[name])
 	}
 	e.code, err = gojq.Compile(query, gojq.WithVariables(names), gojq.WithEnvironLoader(os.Environ))
 	return e, err
+}
+
+// Slip returns the mistake, if there is one, that makes a condition true of every input.
+func (e *Expr) Slip() error { return slipIn(e.query) }
+
+func slipIn(q *gojq.Query) error {
+	switch {
+	case q.Op == gojq.OpAnd, q.Op == gojq.OpOr:
+		return cmp.Or(slipIn(q.Left), slipIn(q.Right))
+	case q.Op == gojq.OpPipe:
+		return slipIn(q.Right)
+	case q.Op == gojq.OpAssign:
+		return fmt.Errorf("%s assigns, and so is always true; to compare, write ==", q)
+	case q.Term == nil || len(q.Term.SuffixList) > 0:
+		return nil
+	case q.Term.Type == gojq.TermTypeQuery:
+		return slipIn(q.Term.Query)
+	case q.Term.Type == gojq.TermTypeString:
+		return fmt.Errorf("%s alone is always true; compare a field with it, as in .state == %[1]s", q)
+	default:
+		return nil
+	}
 }
 
 // Parse returns a reply's body as an input for expressions, if it is JSON.

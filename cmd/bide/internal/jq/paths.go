@@ -14,7 +14,7 @@ import (
 // Missing returns the first path that the expression reads and the input lacks, with the names that
 // stand in its place. The path is "" if there is none.
 func (e *Expr) Missing(input any) (path string, names []string) {
-	for _, path := range e.paths {
+	for _, path := range plainPaths(e.query) {
 		value := input
 		for _, name := range path {
 			object, isObject := value.(map[string]any)
