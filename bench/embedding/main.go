@@ -20,7 +20,10 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/embed/kernel"
 )
 
-var rounds = flag.Int("rounds", 9, "turns for each encoder")
+var (
+	rounds = flag.Int("rounds", 9, "turns for each encoder")
+	name   = flag.String("model", embed.DefaultModel, "a `model` on the hub, with mean pooling and no prefixes")
+)
 
 func main() {
 	flag.Parse()
@@ -36,7 +39,7 @@ type contender struct {
 }
 
 func run(ctx context.Context) error {
-	model, err := embed.Load(ctx, embed.Options{})
+	model, err := embed.Load(ctx, embed.Options{Model: *name})
 	if err != nil {
 		return err
 	}
@@ -48,7 +51,7 @@ func run(ctx context.Context) error {
 		return vectors[0], nil
 	}}}
 	for _, setup := range [][2]string{{"onnx", "a chunk to a core"}, {"onnx-batched", "batches of 8"}} {
-		peer, err := python.Start(setup[0])
+		peer, err := python.Start(setup[0], *name)
 		if err != nil {
 			return err
 		}
@@ -70,8 +73,8 @@ func run(ctx context.Context) error {
 			c.rates = append(c.rates, float64(len(texts))/time.Since(start).Seconds())
 		}
 	}
-	fmt.Printf("%s, %d chunks of 128 to %d tokens, %d cores, median of %d rounds\n\n",
-		model.Model(), len(texts), model.MaxTokens(), runtime.GOMAXPROCS(0), len(contenders[0].rates))
+	fmt.Printf("%s, %d chunks of %d to %d tokens, %d cores, median of %d rounds\n\n",
+		model.Model(), len(texts), shortest(model), model.MaxTokens(), runtime.GOMAXPROCS(0), len(contenders[0].rates))
 	return report(contenders)
 }
 
@@ -81,12 +84,15 @@ func chunks(model embed.Embedder, n int) []string {
 	r := rand.New(rand.NewPCG(1, 2))
 	texts := make([]string, n)
 	for i := range texts {
-		for length := 128 + r.IntN(model.MaxTokens()-128); model.Tokens(texts[i]) < length; {
-			texts[i] += words[r.IntN(len(words))] + " "
+		length := shortest(model) + r.IntN(model.MaxTokens()-shortest(model))
+		for longer := ""; model.Tokens(longer) <= length; longer += words[r.IntN(len(words))] + " " {
+			texts[i] = longer
 		}
 	}
 	return texts
 }
+
+func shortest(model embed.Embedder) int { return model.MaxTokens()/2 + 1 }
 
 // warmAndCompare makes sure that all contenders do the same work.
 func warmAndCompare(contenders []*contender, texts []string) error {

@@ -1,6 +1,7 @@
 """The Python side of the embedding and pipeline benchmarks.
 
-The argument names an encoder. Each line of input is a request in JSON, and gets a line in reply.
+The arguments name an encoder and, optionally, a model. Each line of input is a request in JSON, and gets a line
+in reply.
 """
 
 import json
@@ -8,15 +9,16 @@ import os
 import sqlite3
 import sys
 import tempfile
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pypdfium2
-from huggingface_hub import hf_hub_download
+from huggingface_hub import cached_assets_path, hf_hub_download
 from tokenizers import Tokenizer
 
-MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-ONNX_MODEL = "Xenova/all-MiniLM-L6-v2"  # the same float32 weights
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MODEL = sys.argv[2] if len(sys.argv) > 2 else DEFAULT_MODEL
 CHUNK_TOKENS = 254
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 
@@ -25,21 +27,58 @@ tokenizer.no_padding()
 tokenizer.no_truncation()
 
 
+def onnx_file() -> str:
+    """The model's float32 weights in ONNX: a published copy of the default, and any other exported once."""
+    if MODEL == DEFAULT_MODEL:
+        return hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+    path = cached_assets_path("bide-bench", MODEL) / "model.onnx"
+    if not path.exists():
+        partial = path.with_suffix(f".{os.getpid()}")
+        export(str(partial))
+        partial.replace(path)
+    return str(path)
+
+
+def export(path: str) -> None:
+    import torch
+    from transformers import AutoModel
+
+    warnings.simplefilter("ignore")  # the exporter has many, and the benchmark compares the vectors anyway
+
+    class Encoder(torch.nn.Module):
+        def __init__(self) -> None:
+            super().__init__()
+            self.bert = AutoModel.from_pretrained(MODEL, attn_implementation="eager")
+
+        def forward(self, ids: torch.Tensor, mask: torch.Tensor, types: torch.Tensor) -> torch.Tensor:
+            return self.bert(input_ids=ids, attention_mask=mask, token_type_ids=types).last_hidden_state
+
+    names = ["input_ids", "attention_mask", "token_type_ids"]
+    padded = torch.tensor([[1, 1, 1], [1, 1, 0]])
+    torch.onnx.export(
+        Encoder().eval(),
+        (padded, padded.clone(), padded * 0),
+        path,
+        input_names=names,
+        dynamic_axes={name: {0: "texts", 1: "tokens"} for name in names},
+        dynamo=False,
+    )
+
+
 def onnx_runner(threads):
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    path = hf_hub_download(ONNX_MODEL, "onnx/model.onnx")
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(onnx_file(), options, providers=["CPUExecutionProvider"])
 
     def run(texts):
         rows = [tokenizer.encode(text).ids for text in texts]
         ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
+        mask = np.zeros_like(ids)
         for i, row in enumerate(rows):
-            ids[i, : len(row)] = row
-        mask = (ids != 0).astype(np.int64)
+            ids[i, : len(row)], mask[i, : len(row)] = row, 1
         (states,) = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0})
         sums = (mask[:, None, :].astype(np.float32) @ states)[:, 0]
         return sums / np.linalg.norm(sums, axis=1, keepdims=True)

@@ -31,9 +31,9 @@ type Peer struct {
 	replies  *json.Decoder
 }
 
-// Start runs peer.py with one of its encoders.
-func Start(encoder string) (*Peer, error) {
-	cmd := exec.Command(*interpreter, "-c", script, encoder)
+// Start runs peer.py with the name of one of its encoders and, optionally, of a model.
+func Start(args ...string) (*Peer, error) {
+	cmd := Command(context.Background(), script, args...)
 	cmd.Env = append(os.Environ(), "ORT_DISABLE_TELEMETRY=1", "HF_HUB_DISABLE_PROGRESS_BARS=1")
 	cmd.Stderr = os.Stderr
 	requests, err := cmd.StdinPipe()

@@ -1,6 +1,6 @@
 """Records what sentence-transformers makes of some texts, for the tests to compare with.
 
-Run it in this folder, with the packages of bench/requirements.txt. It writes:
+Run it in this folder, with the packages of bench/requirements.txt and sentencepiece. It writes:
 
     minilm.json, multilingual.json, e5.json   token ids and vectors from three models on the hub
     tiny/                a small cased model with random weights and CLS pooling, so that tests need no download
