@@ -1,5 +1,6 @@
 // Retrieval measures how well a running bide service ranks, on two public sets with human labels:
-// Cranfield (nDCG@10) and XQuAD (the share of questions whose paragraph comes first).
+// Cranfield (nDCG@10) and XQuAD (the share of questions whose paragraph comes first). With half of XQuAD
+// loaded, it also counts the questions that are called weak.
 //
 //	go run ./retrieval --server http://127.0.0.1:8000 --data FOLDER
 //
@@ -38,6 +39,11 @@ func main() {
 	}
 }
 
+var modes = [...]struct {
+	name  string
+	alpha *float64
+}{{"keywords", new(0.0)}, {"vectors", new(1.0)}, {"both (default)", nil}}
+
 func run(ctx context.Context, s service, data string, keep bool) error {
 	sets, err := readSets(data)
 	if err != nil {
@@ -45,7 +51,7 @@ func run(ctx context.Context, s service, data string, keep bool) error {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer table.Flush()
-	fmt.Fprintln(table, "set\tqueries\tsearch\tnDCG@10\trank 1\ttop 5")
+	fmt.Fprintln(table, "set\tqueries\tsearch\tnDCG@10\trank 1\ttop 5\tweak")
 	for _, set := range sets {
 		log.Printf("%s: uploading %d texts", set.name, len(set.texts))
 		collection, err := s.load(ctx, "retrieval "+set.name, set.texts)
@@ -55,28 +61,35 @@ func run(ctx context.Context, s service, data string, keep bool) error {
 		if err != nil {
 			return err
 		}
-		for _, mode := range []struct {
-			name  string
-			alpha *float64
-		}{{"keywords", new(0.0)}, {"vectors", new(1.0)}, {"both (default)", nil}} {
+		for _, mode := range modes {
 			var sum scores
 			for _, q := range set.queries {
-				ranking, err := s.search(ctx, collection, q.text, mode.alpha)
+				ranking, weak, err := s.search(ctx, collection, q.text, mode.alpha)
 				if err != nil {
 					return err
 				}
 				sum.add(ranking, q.relevant)
+				if weak {
+					sum.weak++
+				}
 			}
 			n := float64(len(set.queries))
-			fmt.Fprintf(table, "%s\t%.0f\t%s\t%.3f\t%.1f%%\t%.1f%%\n",
-				set.name, n, mode.name, sum.ndcg/n, 100*sum.first/n, 100*sum.top5/n)
+			fmt.Fprintf(table, "%s\t%.0f\t%s\t%.3f\t%.1f%%\t%.1f%%\t%.1f%%\n",
+				set.name, n, mode.name, sum.ndcg/n, 100*sum.first/n, 100*sum.top5/n, 100*sum.weak/n)
+		}
+	}
+	for _, set := range sets {
+		if set.articles != nil {
+			if err := measureWeak(ctx, s, set, keep, table); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
 // scores are sums over queries.
-type scores struct{ ndcg, first, top5 float64 }
+type scores struct{ ndcg, first, top5, weak float64 }
 
 func (s *scores) add(ranking, relevant []string) {
 	var gain, ideal float64

@@ -71,21 +71,23 @@ func (s service) drop(collection string) {
 }
 
 // search returns the ids of texts, in the order of each one's best passage.
-func (s service) search(ctx context.Context, collection, text string, alpha *float64) ([]string, error) {
+func (s service) search(ctx context.Context, collection, text string, alpha *float64) (ids []string, weak bool, err error) {
 	config := map[string]any{"top_k": 40}
 	if alpha != nil {
 		config["alpha"] = *alpha
 	}
-	var result struct{ Chunks []document.Passage }
-	err := s.call(ctx, http.MethodPost, "/search/",
+	var result struct {
+		Chunks []document.Passage
+		Weak   bool
+	}
+	err = s.call(ctx, http.MethodPost, "/search/",
 		map[string]any{"query_text": text, "collection_id": collection, "config": config}, &result)
-	var ids []string
 	for _, p := range result.Chunks {
 		if id := strings.TrimSuffix(p.Metadata.Filename, ".txt"); !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
-	return ids, err
+	return ids, result.Weak, err
 }
 
 func (s service) call(ctx context.Context, method, path string, in, out any) error {

@@ -10,9 +10,10 @@ import (
 )
 
 type set struct {
-	name    string
-	texts   map[string]string // by id
-	queries []query
+	name     string
+	texts    map[string]string // by id
+	articles map[string]int    // the number of the one that each text is from; nil if texts stand alone
+	queries  []query
 }
 
 type query struct {
@@ -103,10 +104,11 @@ func readSQuAD(path string) (set, error) {
 		return set{}, fmt.Errorf("%s: %w", path, err)
 	}
 	s := set{name: strings.TrimSuffix(filepath.Base(path), ".json"), texts: map[string]string{}}
-	for _, article := range file.Data {
+	s.articles = map[string]int{}
+	for number, article := range file.Data {
 		for _, p := range article.Paragraphs {
 			id := fmt.Sprint(len(s.texts))
-			s.texts[id] = p.Context
+			s.texts[id], s.articles[id] = p.Context, number
 			for _, qa := range p.QAs {
 				s.queries = append(s.queries, query{qa.Question, []string{id}})
 			}

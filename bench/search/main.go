@@ -6,6 +6,11 @@
 // The text is generated, with word frequencies that follow Zipf's law, and so are the stored vectors:
 // embedding that much would take half an hour, and their values hardly change the time. Queries are
 // embedded by the real model. A PostgreSQL database must be empty, and is left filled.
+//
+// To compare two versions of bide, fill a folder with the older one's copy of this program (--data), serve a copy
+// of the folder with each, and time them side by side:
+//
+//	go run ./search --services http://127.0.0.1:8001,http://127.0.0.1:8002
 package main
 
 import (
@@ -35,8 +40,15 @@ func main() {
 	queries := flag.Int("queries", 100, "how many queries to time for each row")
 	databaseURL := flag.String("database-url", "", "a PostgreSQL database to use in place of SQLite")
 	data := flag.String("data", "", "a `folder` in which to keep the SQLite store for the next run")
+	services := flag.String("services", "", "the `URLs` of running services to compare, in place of a store")
 	flag.Parse()
-	if err := run(context.Background(), *sizes, *queries, *databaseURL, *data); err != nil {
+	var err error
+	if *services != "" {
+		err = compare(context.Background(), strings.Split(*services, ","), *queries)
+	} else {
+		err = run(context.Background(), *sizes, *queries, *databaseURL, *data)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
