@@ -31,11 +31,15 @@ func (find SearchFunc) Retrieve(ctx context.Context, q search.Query, history []T
 	if err != nil {
 		return search.Result{}, err
 	}
-	merged := alternate(inContext.Passages, alone.Passages)
+	first, second := inContext, alone
+	if search.StandsAlone(q.Text) {
+		first, second = alone, inContext
+	}
+	merged := alternate(first.Passages, second.Passages)
 	return search.Result{
 		Passages: merged[:min(len(merged), q.TopK)],
 		// Earlier turns match whatever they matched before, so they vouch only for a question that leans on them.
-		Weak:    alone.Weak && (inContext.Weak || search.StandsAlone(q.Text)),
+		Weak:    alone.Weak && first.Weak,
 		Warning: cmp.Or(alone.Warning, inContext.Warning),
 	}, nil
 }

@@ -217,14 +217,15 @@ func TestFollowUps(t *testing.T) {
 	s, _ := newService(nil)
 	history := []Turn{{User, "Where is the lighthouse?"}, {Assistant, "On the cape [1]."}}
 	for question, want := range map[string][]int{
-		"How tall is it?":          {1},
-		"When does the ferry run?": {1, 2},
+		"How tall is it?":                {1},
+		"When does the ferry run?":       {1, 2},
+		"When does the night ferry run?": {2, 1}, // a new subject comes first
 	} {
 		var pages []int
 		for _, c := range start(t, s, question, history...).Citations {
 			pages = append(pages, c.Page)
 		}
-		if slices.Sort(pages); !slices.Equal(pages, want) {
+		if !slices.Equal(pages, want) {
 			t.Errorf("%q cites pages %v, want %v", question, pages, want)
 		}
 	}

@@ -80,7 +80,8 @@ func readJSON(w http.ResponseWriter, r *http.Request, v any) error {
 		return invalidf("The field %.100s is unknown here. /openapi.json lists those that this route takes, and where.", name)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		return invalidf("%q cannot be a JSON %s. /openapi.json gives its type.", mismatch.Field, mismatch.Value)
+		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:] // the rest may name embedded Go types
+		return invalidf("%q cannot be a JSON %s. /openapi.json gives its type.", name, mismatch.Value)
 	}
 	if err != nil {
 		return problemf(http.StatusBadRequest, "malformed", "The request's body must be a JSON object: %v.", err)

@@ -43,6 +43,7 @@ func TestSearch(t *testing.T) {
 		`{"query_text": "` + strings.Repeat("long ", 100_000) + `"}`,
 		`{"query_text": "a", "config": {"top_k": -1}}`,
 		`{"query_text": "a", "config": {"alpha": 2}}`,
+		`{"query_text": "a", "document_ids": []}`,
 	} {
 		s.call("POST /search/", body).is(http.StatusUnprocessableEntity, "invalid")
 	}
@@ -57,6 +58,7 @@ func TestAnUnknownFieldIsRefusedByName(t *testing.T) {
 		{"search", `{"query_text": "a", "collection": "c"}`, "collection"},
 		{"search", `{"query_text": "a", "top_k": 3}`, "top_k"},
 		{"search", `{"query_text": "a", "config": {"filters": {"author": "x"}}}`, "author"},
+		{"search", `{"query_text": "a", "document_ids": "d"}`, "document_ids"},
 		{"answers", `{"question": "a", "chat_history": []}`, "chat_history"},
 	} {
 		s.call("POST /"+c.route, c.body).is(http.StatusUnprocessableEntity, "invalid").says(`\"` + c.name + `\"`)

@@ -33,8 +33,9 @@ type wordMatch struct {
 	codes    []int64     // chunks that have one of its codes, once for each
 	named    []nameMatch
 
-	// codeMissing is set if the query is a code that is nowhere. Its neighbours are then different things.
-	codeMissing bool
+	// codeMissing is set if the query names a code that is nowhere. Its neighbours are then different things.
+	codeMissing    bool
+	hasProperNames bool
 }
 
 func (s *Searcher) byWords(ctx context.Context, p plan) (m wordMatch, err error) {
@@ -53,20 +54,26 @@ func (s *Searcher) byWords(ctx context.Context, p plan) (m wordMatch, err error)
 		}
 		m.coverage = max(m.coverage, w.share(found))
 	}
-	m.named = s.names.match(p.scope.Collection, p.text, w)
-
-	if c, ok := asCode(p.text); ok {
-		m.phrase, err = s.findCode(ctx, p.scope, c, maxCodeReads)
+	c, isCode := asCode(p.text)
+	if !isCode || !c.numeric() { // the parts of 2.3.1 would match 1.2.3.md
+		m.named = s.names.match(p.scope, w)
+	}
+	if isCode {
+		m.phrase, err = s.findCode(ctx, p.scope, c)
 		if m.codeMissing = len(m.phrase) == 0 && !c.spaced; err != nil || len(m.phrase) > 0 || !c.spaced {
 			return m, err
 		}
 	}
 	for _, c := range codesIn(p.text) {
-		found, err := s.findCode(ctx, p.scope, c, maxCodeReads)
+		found, err := s.findCode(ctx, p.scope, c)
 		if err != nil {
 			return m, err
 		}
 		m.codes = append(m.codes, found...)
+		m.codeMissing = m.codeMissing || len(found) == 0 && c.identifier()
+	}
+	if m.hasProperNames, err = s.hasProperNames(ctx, p.scope, p.text); err != nil {
+		return m, err
 	}
 	if all := words(p.withContext()); len(m.ranked) > 0 && len(all) <= maxPhrase {
 		m.phrase, err = index.Phrases(ctx, p.scope, []string{strings.Join(all, " ")}, candidates+1)

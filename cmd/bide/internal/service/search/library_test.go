@@ -23,7 +23,7 @@ type topicModel struct{ baseline float64 }
 func (m topicModel) Model() string { return fmt.Sprint("topics", m.baseline) }
 
 func (m topicModel) EmbedQuery(_ context.Context, text string) ([]float32, error) {
-	topics := slices.Concat(unrelated, []string{"hotel|accommodation", "KX", "printer|Tolkien|2.3.9", "nowhere", ""})
+	topics := slices.Concat(unrelated, []string{"hotel|accommodation", "KX", "printer|Tolkien|2.3.9|7.6.5|7730|anzibar", "nowhere", ""})
 	v := make([]float32, len(topics)+1)
 	v[len(topics)] = float32(math.Sqrt(m.baseline))
 	v[slices.IndexFunc(topics, func(topic string) bool {
@@ -112,6 +112,8 @@ var office = [][]string{
 	{"row.md", "2 3 1"},
 	{"longer.md", "1.2.3.1 and 2.3.1.4"},
 	{"changes.md", "Many faults were mended in the release v2.3.1."},
+	{"QP-7730-A.md", "Tighten to 12 Nm."},
+	{"notes-5.6.7.md", "Several crashes are gone."},
 	{"ZanzibarPolicies2026.md", "Nothing of note.", "Nor here."},
 }
 
@@ -122,22 +124,31 @@ func TestWhatComesFirstAndWhatIsWeak(t *testing.T) {
 		for query, want := range map[string]string{
 			"How much may I spend on accommodation?": "limits",
 			"How do I install the printer driver?":   weak,
+			"Tolkien notes":                          weak,
 			"Tolkien":                                weak,
 			"Ilse Varga":                             "setup",
-			"KX4471B":                                "b",
-			"kx-4471b":                               "b",
-			"KX 4471 B":                              "b",
-			"Where do I buy a KX4471B?":              "b",
-			"KX-4471-Z":                              weak,
-			"ZT-90-X":                                "joined",
-			"ISO 9001":                               "joined",
-			"2.3.1":                                  "changes",
-			"What is new in 2.3.1?":                  "changes",
-			"2.3.9":                                  weak,
-			"zanzibar":                               "ZanzibarPolicies2026",
-			"Zanzibar policy 2026":                   "ZanzibarPolicies2026",
-			"aurora.md":                              "aurora",
-			`"running wet nowhere"`:                  weak,
+			"Summarise Ilse Varga's work for Tolkien and his printer": "setup",
+			"KX4471B":                               "b",
+			"kx-4471b":                              "b",
+			"KX 4471 B":                             "b",
+			"Where do I buy a KX4471B?":             "b",
+			"KX-4471-Z":                             weak,
+			"Where do I order the seal KX-4471-Z?":  weak,
+			"The hotel limit for Q3, on 2026-01-05": "limits",
+			"QP7730A":                               "QP-7730-A",
+			"Which torque suits QP7730A?":           "QP-7730-A",
+			"5.6.7":                                 "notes-5.6.7",
+			"7.6.5":                                 weak,
+			"summarise the Zanzibar policies":       "ZanzibarPolicies2026",
+			"ZT-90-X":                               "joined",
+			"ISO 9001":                              "joined",
+			"2.3.1":                                 "changes",
+			"What is new in 2.3.1?":                 "changes",
+			"2.3.9":                                 weak,
+			"zanzibar":                              "ZanzibarPolicies2026",
+			"Zanzibar policy 2026":                  "ZanzibarPolicies2026",
+			"aurora.md":                             "aurora",
+			`"running wet nowhere"`:                 weak,
 		} {
 			result, names := l.find(Query{Text: query, Alpha: DefaultAlpha})
 			if len(names) == 0 || result.Weak != (want == weak) || want != weak && names[0] != want {
@@ -165,13 +176,13 @@ func TestOperatorsAndFiltersBindBothRankings(t *testing.T) {
 			{Query{Text: `"wet running"`}, "aurora"},
 			{Query{Text: `pump “wet running”`}, "aurora"},
 			{Query{Text: `"KX4471B" "spring"`}, "b"},
+			{Query{Text: `"QP7730A"`}, "QP-7730-A"},
 			{Query{Text: `"Borealis notes"`}, "Borealis-notes"},
 			{Query{Text: `pump -Borealis`, Filter: pumps}, "aurora"},
 			{Query{Text: `-"wet running" pump -oil`, Filter: pumps}, "north"},
 			{Query{Text: `pump`, Context: `"wet running" -oil`, Filter: pumps}, "Borealis-notes aurora north"},
 			{Query{Text: `go test -race`, Filter: Filter{Path: "team/setup.md"}}, "setup"},
 			{Query{Text: "pump", Filter: Filter{Path: "team/hr"}}, "limits"},
-			{Query{Text: "pump", Filter: Filter{Path: "team/h"}}, ""},
 			{Query{Text: "zanzibar", Filter: Filter{DocumentIDs: []string{"row.md", "parts/c.md"}}}, "c row"},
 			{Query{Text: "pump", Filter: Filter{DocumentIDs: []string{"row.md", "parts/c.md"}, Path: "parts"}}, "c"},
 		} {
@@ -183,6 +194,9 @@ func TestOperatorsAndFiltersBindBothRankings(t *testing.T) {
 		}
 		if result, _ := l.find(Query{Text: "go test -race"}); result.Passages[0].Index != 1 {
 			t.Errorf("an option was read as an exclusion: %+v", result)
+		}
+		if result, names := l.find(Query{Text: "pump", Filter: Filter{Path: "team/h"}}); names != nil || result.Warning == "" {
+			t.Errorf("with a path that no file has: %+v", result)
 		}
 		for reason, filter := range map[document.Reason]Filter{
 			document.NotFound: {DocumentIDs: []string{"row.md", "none"}},
@@ -242,5 +256,50 @@ func TestACommonWordFindsOldAndNewDocuments(t *testing.T) {
 		[]string{"new.md", "pump pump"})
 	if _, names := l.find(Query{Text: "pump"}); !slices.Equal(names, []string{"old", "new", "filler"}) {
 		t.Errorf("got %v", names)
+	}
+}
+
+func TestACommonCodeFindsNewDocuments(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, storetest.SQLite(t), nil,
+		append([]string{"filler.md"}, slices.Repeat([]string{"KX-4471-B and 2.3.1, among other words"}, 600)...),
+		[]string{"new.md", "KX-4471-B 2.3.1"})
+	for _, query := range []string{"KX-4471-B", "2.3.1"} {
+		if _, names := l.find(Query{Text: query}); names[0] != "new" {
+			t.Errorf("%s: got %v", query, names)
+		}
+	}
+}
+
+func TestANameIsFoundAmongItsNamesakes(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, storetest.SQLite(t), nil)
+	for i := range candidates {
+		l.add(fmt.Sprint(i, "/readme.md"), "text")
+	}
+	l.add("last/readme.md", "text")
+	if _, names := l.find(Query{Text: "readme", Filter: Filter{Path: "last"}}); len(names) != 1 {
+		t.Errorf("got %v", names)
+	}
+}
+
+func TestMeaningBeatsStrayWordsWithTheDefaultModel(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, storetest.SQLite(t), defaultModel(t),
+		[]string{"travel.md", "The hotel limit is 120 euros a night. Book trains in second class. Keep all receipts."},
+		[]string{"paper.md", "Transformers spend much of their time in attention. A sparse variant may lower this cost."},
+		[]string{"setup.md", "npm install mammoth", "Then go test -race, as Ilse Varga does."},
+		[]string{"pump.md", "This pump allows wet running."})
+	for query, want := range map[string]string{
+		"How much may I spend on accommodation?":      "travel",
+		"Give a short account of Ilse Varga's career": "setup",
+	} {
+		if result, names := l.find(Query{Text: query, Alpha: DefaultAlpha}); result.Weak || names[0] != want {
+			t.Errorf("%q: got %v, and weak is %t", query, names, result.Weak)
+		}
+	}
+	result, _ := l.find(Query{Text: "How do I install the printer driver?", Alpha: DefaultAlpha})
+	if score := result.Passages[0].Metadata.Score; !result.Weak || score > 0.5 {
+		t.Errorf("for what nothing covers, weak is %t and the best score %.2f", result.Weak, score)
 	}
 }

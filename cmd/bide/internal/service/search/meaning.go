@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/embed"
@@ -52,11 +53,29 @@ func (s *Searcher) byMeaning(ctx context.Context, model Model, p plan) (m meanin
 
 // closeness is the best cosine, on a scale from 0 for unrelated texts to 1 for equal ones.
 func (m meaningMatch) closeness() float64 {
-	const maxBaseline = 0.98 // of a model that tells nothing apart
-	if len(m.ranked) == 0 || m.baseline > maxBaseline {
+	if len(m.ranked) == 0 {
 		return 0
 	}
-	return max(0, (m.ranked[0].Score-m.baseline)/(1-m.baseline))
+	return max(0, m.scale(m.ranked[0].Score))
+}
+
+// lag is how much less close than the best a chunk is known to be.
+func (m meaningMatch) lag(chunk int64) float64 {
+	at := slices.IndexFunc(m.ranked, func(h store.Hit) bool { return h.Chunk == chunk })
+	if at < 0 && len(m.ranked) < candidates { // it has no vector yet
+		return 0
+	} else if at < 0 {
+		at = len(m.ranked) - 1
+	}
+	return m.scale(m.ranked[0].Score) - m.scale(m.ranked[at].Score)
+}
+
+func (m meaningMatch) scale(cosine float64) float64 {
+	const maxBaseline = 0.98 // of a model that tells nothing apart
+	if m.baseline > maxBaseline {
+		return 0
+	}
+	return (cosine - m.baseline) / (1 - m.baseline)
 }
 
 // unrelated texts share no subject.

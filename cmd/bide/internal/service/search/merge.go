@@ -13,20 +13,33 @@ const (
 	codeBonus  = 0.5 // for a code among other words, which still have their say
 )
 
-// fullCoverage is the share of a query that the best keyword hit must have for keywords to get their whole weight.
-// Some passage always wins on keywords, if only by one incidental word.
-const fullCoverage = 0.75
+// Some passage always wins each ranking, if only by an incidental word or as the least unrelated. So a ranking gets
+// its whole weight only if its best is good, and less in proportion.
+const (
+	fullCoverage  = 0.75
+	fullCloseness = 0.375
+	leastTrust    = 0.1 // keeps a ranking's order however poor it is
+)
+
+func trust(best, full float64) float64 { return min(1, max(leastTrust, best/full)) }
 
 // scores are by chunk.
 type scores map[int64]float64
 
 func merge(words wordMatch, meaning meaningMatch, alpha float64) scores {
 	s := scores{}
-	s.add(meaning.ranked, meaning.baseline, alpha)
+	for chunk, share := range shares(meaning.ranked, meaning.baseline) {
+		s[chunk] += alpha * trust(meaning.closeness(), fullCloseness) * share
+	}
 	if alpha == 1 {
 		return s
 	}
-	s.add(words.ranked, 0, (1-alpha)*min(1, words.coverage/fullCoverage))
+	for chunk, share := range shares(words.ranked, 0) {
+		// If a passage lacks some of the query and is far from it in meaning, the words that it has are a coincidence.
+		lag := min(1, meaning.lag(chunk)/fullCloseness)
+		coincidence := lag * lag * (1 - words.coverage)
+		s[chunk] += (1 - alpha) * trust(words.coverage, fullCoverage) * (1 - coincidence) * share
+	}
 	for _, chunk := range words.phrase {
 		s[chunk] += exactBonus
 	}
@@ -44,10 +57,11 @@ func merge(words wordMatch, meaning meaningMatch, alpha float64) scores {
 	return s
 }
 
-// add scales a ranking's scores to run from 0 to weight. Unrelated chunks score noMatch.
-func (s scores) add(hits []store.Hit, noMatch, weight float64) {
+// shares scales a ranking's scores to run from 0 to 1. Unrelated chunks score noMatch.
+func shares(hits []store.Hit, noMatch float64) scores {
+	s := scores{}
 	if len(hits) == 0 {
-		return
+		return s
 	}
 	// A chunk that missed a full list may have come just behind the last; in a short list
 	// the missing ones did not match at all.
@@ -56,12 +70,11 @@ func (s scores) add(hits []store.Hit, noMatch, weight float64) {
 		floor = min(floor, noMatch)
 	}
 	for _, h := range hits {
-		share := 1.0
-		if best > floor {
-			share = (h.Score - floor) / (best - floor)
+		if s[h.Chunk] = 1; best > floor {
+			s[h.Chunk] = (h.Score - floor) / (best - floor)
 		}
-		s[h.Chunk] += weight * share
 	}
+	return s
 }
 
 func (s scores) ranked() []store.Hit {

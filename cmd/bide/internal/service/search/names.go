@@ -30,8 +30,8 @@ type names struct {
 
 type name struct {
 	collection string
-	words      string // all of them, the extension too
-	keys       []string
+	filename   string
+	keys       []string // of the words before the extension
 }
 
 // joints are where the words of QuarterlyReport2026 meet.
@@ -43,7 +43,7 @@ func newName(collection, filename string) name {
 	for range 2 { // a joint's second letter may be the next one's first
 		parted = joints.ReplaceAllString(parted, "$1$3$5 $2$4$6")
 	}
-	n := name{collection: collection, words: Words(filename)}
+	n := name{collection: collection, filename: filename}
 	for _, word := range words(stem + " " + parted) {
 		n.keys = append(n.keys, keyOf(word))
 	}
@@ -131,20 +131,32 @@ func (n *names) remove(id string) {
 	delete(n.documents, id)
 }
 
-// having returns the documents whose names have a phrase.
-func (n *names) having(collection, phrase string) (documents []string) {
+// havingPhrase returns the documents whose names have some words in a row.
+func (n *names) havingPhrase(collection string, phrase []string) []string {
+	return n.having(collection, phrase[0], func(filename string) bool {
+		return len(phrase) == 1 || hasPhrase(words(filename), phrase)
+	})
+}
+
+// havingCode returns the documents whose names have a code.
+func (n *names) havingCode(collection string, c code) []string {
+	number := slices.IndexFunc(c.parts, func(part string) bool { return strings.ContainsAny(part, digits) })
+	return n.having(collection, c.parts[number], c.writtenIn)
+}
+
+// having returns the documents whose names have a word and pass a test.
+func (n *names) having(collection, word string, test func(filename string) bool) (documents []string) {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
-	all := words(phrase)
-	for id := range n.byKey[keyOf(all[0])] {
-		name := n.documents[id]
-		has := len(all) == 1 || strings.Contains(" "+name.words+" ", " "+strings.Join(all, " ")+" ")
-		if has && (collection == "" || name.collection == collection) {
+	for id := range n.byKey[keyOf(word)] {
+		if name := n.documents[id]; name.in(collection) && test(name.filename) {
 			documents = append(documents, id)
 		}
 	}
 	return documents
 }
+
+func (n name) in(collection string) bool { return collection == "" || n.collection == collection }
 
 // A nameMatch is a document whose name has some of a query's terms.
 type nameMatch struct {
@@ -155,31 +167,38 @@ type nameMatch struct {
 }
 
 // match returns the documents whose names match a query best, best first.
-func (n *names) match(collection, query string, w weights) []nameMatch {
+func (n *names) match(scope store.Scope, w weights) []nameMatch {
 	n.mu.RLock()
 	defer n.mu.RUnlock()
 	found := map[string][]int{}
+	w.frequencies = slices.Clone(w.frequencies)
 	for i, term := range w.terms {
-		if documents := n.byKey[keyOf(term)]; len(documents) <= maxNamesakes {
-			for id := range documents {
+		documents := n.byKey[keyOf(term)]
+		if len(documents) > maxNamesakes {
+			continue
+		}
+		for id := range documents {
+			if n.documents[id].in(scope.Collection) {
 				found[id] = append(found[id], i)
+				w.frequencies[i] = min(w.frequencies[i]+1, w.chunks) // a word that names have is not unheard of
 			}
 		}
 	}
 	var matches []nameMatch
-	typed := Words(query)
 	for id, terms := range found {
-		switch name := n.documents[id]; {
-		case collection != "" && name.collection != collection:
-		case len(terms) == len(w.terms) || name.words == typed:
-			matches = append(matches, nameMatch{document: id, share: 1, whole: true})
-		default:
-			matches = append(matches, nameMatch{document: id, share: w.share(terms)})
+		// An extension singles no file out, but it counts for one whose name has been found.
+		extension := slices.Index(w.terms, fold(strings.TrimPrefix(path.Ext(n.documents[id].filename), ".")))
+		if extension >= 0 && !slices.Contains(terms, extension) {
+			terms = append(terms, extension)
 		}
+		matches = append(matches, nameMatch{document: id, share: w.share(terms), whole: len(terms) == len(w.terms)})
 	}
 	slices.SortFunc(matches, func(a, b nameMatch) int {
 		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(a.document, b.document))
 	})
+	if scope.Only != nil { // the best may all be outside it
+		return matches[:min(len(matches), maxNamesakes)]
+	}
 	return matches[:min(len(matches), candidates)]
 }
 
@@ -189,13 +208,13 @@ func (s *Searcher) locate(ctx context.Context, scope store.Scope, named []nameMa
 	if len(named) == 0 {
 		return nil, nil
 	}
-	documents := make([]string, len(named))
+	documents, byDocument := make([]string, len(named)), map[string]*nameMatch{}
 	for i, m := range named {
-		documents[i] = m.document
+		documents[i], byDocument[m.document] = m.document, &named[i]
 	}
 	owners, err := s.store.Owners(ctx, documents, candidates)
 	for _, o := range owners {
-		if m := &named[slices.Index(documents, o.Document)]; scope.Allows(o.Chunk) {
+		if m := byDocument[o.Document]; scope.Allows(o.Chunk) {
 			m.chunks = append(m.chunks, o.Chunk)
 		}
 	}

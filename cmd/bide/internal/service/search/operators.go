@@ -78,24 +78,18 @@ func (s *Searcher) plan(ctx context.Context, scope store.Scope, q Query) (plan, 
 
 // having returns the chunks in scope that have a phrase, in their text or in their file's name.
 func (s *Searcher) having(ctx context.Context, scope store.Scope, phrase string) ([]int64, error) {
-	var chunks []int64
-	var err error
 	if c, ok := asCode(phrase); ok {
-		chunks, err = s.findCode(ctx, scope, c, maxRequiredCodeReads)
-	} else if all := words(phrase); len(all) <= maxPhrase {
-		chunks, err = s.store.Index().Phrases(ctx, scope, []string{strings.Join(all, " ")}, math.MaxInt32)
+		return s.findCode(ctx, scope, c)
 	}
+	all := words(phrase)
+	if len(all) > maxPhrase {
+		return nil, nil
+	}
+	chunks, err := s.store.Index().Phrases(ctx, scope, []string{strings.Join(all, " ")}, math.MaxInt32)
 	if err != nil {
 		return nil, err
 	}
-	for documents := range slices.Chunk(s.names.having(scope.Collection, phrase), MaxDocuments) {
-		named, err := s.store.ChunksOf(ctx, documents)
-		if err != nil {
-			return nil, err
-		}
-		chunks = append(chunks, named...)
-	}
-	return scope.Within(chunks).Only, nil
+	return s.withDocuments(ctx, scope, chunks, s.names.havingPhrase(scope.Collection, all))
 }
 
 // isOption reports whether the passages that a -word would exclude write it with the minus sign themselves. Whoever

@@ -26,7 +26,7 @@ type Query struct {
 	Alpha float64 // the weight of meaning: 0 is keywords only, 1 is vectors only
 }
 
-// A Filter narrows a query to the documents that meet all its parts. An empty part is always met.
+// A Filter narrows a query to the documents that meet all its parts. A zero part is always met.
 type Filter struct {
 	CollectionID string   `json:"collection_id,omitempty"`
 	DocumentIDs  []string `json:"document_ids,omitempty"`
@@ -48,6 +48,8 @@ func (q Query) check() error {
 	case length > MaxLength:
 		return document.Refuse(document.Invalid,
 			"The query has %d characters and the limit is %d; shorten it.", length, MaxLength)
+	case q.DocumentIDs != nil && len(q.DocumentIDs) == 0: // whoever may see no document must not be shown them all
+		return document.Refuse(document.Invalid, "document_ids is empty; give an id, or leave it out to search all.")
 	case len(q.DocumentIDs) > MaxDocuments:
 		return document.Refuse(document.Invalid,
 			"document_ids has %d ids and the limit is %d; use a path or a collection.", len(q.DocumentIDs), MaxDocuments)

@@ -18,6 +18,8 @@ import (
 // candidates are taken from each ranking, whatever TopK is, so that it does not change the order.
 const candidates = MaxTopK
 
+const nothingInScope = "Nothing was searched: no document that is processed and current has that path or one of those ids."
+
 // A Result holds passages, best first.
 type Result struct {
 	Passages []document.Passage // never nil
@@ -52,6 +54,9 @@ func (s *Searcher) Search(ctx context.Context, model Model, q Query) (Result, er
 	if err != nil {
 		return Result{}, err
 	}
+	if scope.Only != nil && len(scope.Only) == 0 {
+		return Result{Passages: []document.Passage{}, Weak: true, Warning: nothingInScope}, nil
+	}
 	p, err := s.plan(ctx, scope, q)
 	if err != nil {
 		return Result{}, s.store.Explain(err)
@@ -63,7 +68,7 @@ func (s *Searcher) Search(ctx context.Context, model Model, q Query) (Result, er
 	if meaning.warning != "" {
 		q.Alpha = 0
 	}
-	found := slices.Concat(chunksOf(words.ranked), chunksOf(meaning.ranked), words.phrase)
+	found := slices.Concat(chunksOf(words.ranked), chunksOf(meaning.ranked))
 	if words.named, err = s.locate(ctx, p.scope, words.named, found); err != nil {
 		return Result{}, err
 	}

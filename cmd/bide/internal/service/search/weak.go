@@ -1,23 +1,58 @@
 package search
 
-// A match is weak if it falls short both in meaning and in words: meaning alone would reject rare names, and words
-// alone would reject paraphrases. The bounds were chosen on the XQuAD questions that bench/retrieval does not report.
-const (
-	closeEnough   = 0.375 // a cosine of 0.40 under the default model
-	coveredEnough = 0.45
-	// coveredAlone is lower, since with no vectors the words have no second opinion.
-	coveredAlone = 0.35
+import (
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/bide/bide/cmd/bide/internal/service/store"
+)
+
+// bounds are what a good match reaches in meaning or else in words. Meaning alone would reject rare names, and words
+// alone would reject paraphrases.
+type bounds struct{ closeness, coverage float64 }
+
+// TestTheBoundsAreTheBestOnTheTuningQuestions chose these.
+var (
+	withMeaning = bounds{closeness: 0.375, coverage: 0.475} // a cosine of 0.40 under the default model
+	wordsAlone  = bounds{closeness: 1, coverage: 0.3}
 )
 
 // weak reports whether nothing matches well.
 func weak(words wordMatch, meaning meaningMatch) bool {
+	if len(meaning.ranked) == 0 {
+		return wordsAlone.weak(words, meaning)
+	}
+	return withMeaning.weak(words, meaning)
+}
+
+func (b bounds) weak(words wordMatch, meaning meaningMatch) bool {
 	switch {
-	case len(words.phrase) > 0, len(words.codes) > 0, len(words.named) > 0 && words.named[0].whole:
+	case len(words.phrase) > 0, len(words.codes) > 0:
 		return false
 	case words.codeMissing:
 		return true
-	case len(meaning.ranked) == 0:
-		return words.coverage < coveredAlone
+	case words.hasProperNames, len(words.named) > 0 && words.named[0].share >= b.coverage:
+		return false
 	}
-	return meaning.closeness() < closeEnough && words.coverage < coveredEnough
+	return meaning.closeness() < b.closeness && words.coverage < b.coverage
+}
+
+const maxProperNames = 4 // in one query
+
+// properName matches two capitalised words or more. Its group is the last two, since the first may only start a sentence.
+var properName = regexp.MustCompile(`(?:\p{Lu}[\pL-]+ )*(\p{Lu}[\pL-]+ \p{Lu}[\pL-]+)`)
+
+// hasProperNames reports whether a query has names such as Ilse Varga, and the documents have them all.
+func (s *Searcher) hasProperNames(ctx context.Context, scope store.Scope, query string) (has bool, err error) {
+	for _, match := range properName.FindAllStringSubmatch(query, maxProperNames) {
+		if first, _, _ := strings.Cut(match[1], " "); stopWords[fold(first)] {
+			continue
+		}
+		if chunks, err := s.having(ctx, scope, match[1]); len(chunks) == 0 {
+			return false, err
+		}
+		has = true
+	}
+	return has, nil
 }

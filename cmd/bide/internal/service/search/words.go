@@ -57,6 +57,11 @@ func words(text string) []string {
 	return all
 }
 
+// hasPhrase reports whether all has the words of phrase in a row.
+func hasPhrase(all, phrase []string) bool {
+	return strings.Contains(" "+strings.Join(all, " ")+" ", " "+strings.Join(phrase, " ")+" ")
+}
+
 // fold removes the differences that people do not type: case, ligatures, widths and accents.
 func fold(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
@@ -125,10 +130,10 @@ func inPair(words []string, i int) bool {
 // where BM25 would take them for important.
 var stopWords = func() map[string]bool {
 	set := map[string]bool{}
-	for w := range strings.FieldsSeq(`a about an and any are as at be been but by can could did do does for
-		from had has have how i if in into is it its me my of on or our s should so such than that the their
-		them then there these they this those to was we were what when where which who whom whose why will
-		with would you your`) {
+	for w := range strings.FieldsSeq(`a about am an and any anything are as at be been but by can could did do does
+		everything for from had has have how i if in into is it its know many me much my of on or our please regarding s
+		should so something such tell than that the their them then there these they this those to was we were what when
+		where which who whom whose why will with would you your`) {
 		set[w] = true
 	}
 	return set
