@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ var formats = [][]string{
 	{"pdf"}, {"docx", "docm", "dotx"}, {"pptx", "pptm", "ppsx", "potx"}, {"xlsx", "xlsm", "xltx"},
 	{"odt", "ott"}, {"odp"}, {"ods"}, {"epub"}, {"doc", "dot"}, {"ppt", "pps"}, {"xls"}, {"rtf"},
 	{"html", "htm", "xhtml"}, {"md", "markdown", "mdown", "mdx"}, {"csv"}, {"tsv", "tab"}, {"txt", "text"},
-	{"eml"}, {"mht", "mhtml"}, {"png"}, {"jpg", "jpeg"}, {"tiff", "tif"}, {"gif"}, {"bmp"}, {"webp"},
+	{"eml", "mbox"}, {"mht", "mhtml"}, {"png"}, {"jpg", "jpeg"}, {"tiff", "tif"}, {"gif"}, {"bmp"}, {"webp"},
 }
 
 var (
@@ -62,6 +63,8 @@ func detect(src source, filename string) (string, error) {
 	mime := mimetype.Detect(head)
 	sniffed := TypeOf(mime.Extension())
 	switch {
+	case looksLikeText(head) && slices.Contains([]string{"unknown", "doc", "xls"}, named) && mailHeader.Match(head):
+		return "eml", nil
 	case looksLikeText(head):
 		return detectText(named, sniffed)
 	case slices.Contains(imageFormats, sniffed):
@@ -75,6 +78,10 @@ func detect(src source, filename string) (string, error) {
 	}
 	return "", unsupported("a file of an unknown type")
 }
+
+// mailHeader matches the start of an email, with a field that neither a memo nor a web server's reply has.
+var mailHeader = regexp.MustCompile(`^(?:From \S.*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*)*` +
+	`(?i:MIME-Version|Content-Transfer-Encoding|Message-ID|Return-Path|Received):`)
 
 // looksLikeText reports whether head, in an encoding that need not be known, is free of the control
 // bytes that binary formats are full of.

@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,13 +35,12 @@ func (r *reader) readEPUB(a *archive) error {
 }
 
 // styleSheets returns the rules of a book's style sheets, by the name of each in lower case.
-func styleSheets(a *archive) map[string]styleRules {
-	sheets := map[string]styleRules{}
+func styleSheets(a *archive) map[string][]styleRule {
+	sheets := map[string][]styleRule{}
 	for name := range a.parts {
 		if strings.HasSuffix(name, ".css") {
 			data, _ := a.bytes(name) // the text is worth having without its styles
-			sheets[name] = styleRules{}
-			sheets[name].add(string(withoutBOM(data)))
+			sheets[name] = parseStyleSheet(string(withoutBOM(data)))
 		}
 	}
 	return sheets
@@ -50,10 +48,9 @@ func styleSheets(a *archive) map[string]styleRules {
 
 var sheetLink = regexp.MustCompile(`<link\s[^<>]*href=["']([^"'<>]+)`)
 
-func linkedRules(chapter, text string, sheets map[string]styleRules) styleRules {
-	rules := styleRules{}
+func linkedRules(chapter, text string, sheets map[string][]styleRule) (rules []styleRule) {
 	for _, m := range sheetLink.FindAllStringSubmatch(text, -1) {
-		maps.Copy(rules, sheets[strings.ToLower(resolve(chapter, m[1]))])
+		rules = append(rules, sheets[strings.ToLower(resolve(chapter, m[1]))]...)
 	}
 	return rules
 }

@@ -24,7 +24,7 @@ func (r *reader) readHTML(src source) error {
 	if err != nil {
 		return err
 	}
-	return r.addHTML(text, styleRules{})
+	return r.addHTML(text, nil)
 }
 
 var declaredEncoding = regexp.MustCompile(`(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)`)
@@ -50,7 +50,7 @@ func decodeHTML(data []byte) (string, error) {
 var selfClosed = regexp.MustCompile(`<(title|script|style|textarea|iframe|a|div|span|nav|s|del|sup|sub|h[1-6])(\s[^<>]*)?/>`)
 
 // addHTML reads a page, to which the given rules apply as well as its own.
-func (r *reader) addHTML(text string, rules styleRules) error {
+func (r *reader) addHTML(text string, rules []styleRule) error {
 	text = selfClosed.ReplaceAllString(text, "<$1></$1>")
 	root, err := html.ParseWithOptions(strings.NewReader(text), html.ParseOptionEnableScripting(false))
 	if err != nil {
@@ -58,10 +58,10 @@ func (r *reader) addHTML(text string, rules styleRules) error {
 	}
 	for n := range root.Descendants() {
 		if n.DataAtom == atom.Style && n.FirstChild != nil {
-			rules.add(n.FirstChild.Data)
+			rules = append(rules, parseStyleSheet(n.FirstChild.Data)...)
 		}
 	}
-	w := htmlWalker{reader: r, rules: rules}
+	w := htmlWalker{reader: r, cascade: newCascade(rules), counters: strings.Contains(text, "counter-increment")}
 	w.walk(root)
 	r.endParagraph(0)
 	return nil
@@ -69,10 +69,13 @@ func (r *reader) addHTML(text string, rules styleRules) error {
 
 type htmlWalker struct {
 	*reader
-	rules styleRules
-	look  look
-	pre   bool   // line breaks count
-	label string // the number of a list's item, for its first text
+	cascade  cascade
+	counters bool // the page's styles draw lists' numbers themselves
+
+	css       htmlStyle // of the element being read
+	textStyle textStyle
+	pre       bool   // line breaks count
+	label     string // the number of a list's item, for its first text
 }
 
 func (w *htmlWalker) walk(parent *html.Node) {
@@ -96,7 +99,7 @@ func (w *htmlWalker) show(text string) {
 	if strings.TrimSpace(text) != "" {
 		w.writeLabel()
 	}
-	w.writeAs(w.look, text)
+	w.writeAs(w.textStyle, text)
 }
 
 func (w *htmlWalker) writeLabel() {
@@ -104,12 +107,17 @@ func (w *htmlWalker) writeLabel() {
 	w.label = ""
 }
 
-// within reads an element in the look that it gives its text.
+// within reads an element in the style that it gives its text.
 func (w *htmlWalker) within(n *html.Node, read func(*html.Node)) {
-	l, pre := w.look, w.pre
-	w.look, w.pre = w.rules.look(n, l), pre || n.DataAtom == atom.Pre
+	css, style, pre := w.css, w.textStyle, w.pre
+	w.css = w.cascade.styleOf(n)
+	w.textStyle, w.pre = w.css.apply(n, style), pre || n.DataAtom == atom.Pre
+	if w.css.standsApart(css) || n.Namespace == "svg" && n.Data == "text" {
+		w.write(" ")
+		defer w.write(" ")
+	}
 	read(n)
-	w.look, w.pre = l, pre
+	w.css, w.textStyle, w.pre = css, style, pre
 }
 
 func (w *htmlWalker) element(n *html.Node) {
@@ -190,11 +198,16 @@ func htmlAnswer(n *html.Node) string {
 		}
 		return htmlAttr(n, "value")
 	}
-	var chosen []string
+	var all, chosen []string
 	for option := range n.Descendants() {
-		if option.DataAtom == atom.Option && htmlHas(option, "selected") && option.FirstChild != nil {
-			chosen = append(chosen, option.FirstChild.Data)
+		if option.DataAtom == atom.Option && option.FirstChild != nil {
+			if all = append(all, option.FirstChild.Data); htmlHas(option, "selected") {
+				chosen = append(chosen, option.FirstChild.Data)
+			}
 		}
+	}
+	if chosen == nil && !htmlHas(n, "multiple") {
+		return at(all, 0)
 	}
 	return strings.Join(chosen, ", ")
 }
@@ -212,7 +225,7 @@ func (w *htmlWalker) orderedList(list *html.Node) {
 	if start, err := strconv.Atoi(htmlAttr(list, "start")); err == nil {
 		number = start
 	}
-	numerals := w.rules.numerals(list)
+	numerals := w.css.numerals(list)
 	for n := range list.ChildNodes() {
 		if n.DataAtom != atom.Li {
 			w.read(n)
@@ -221,7 +234,9 @@ func (w *htmlWalker) orderedList(list *html.Node) {
 		if value, err := strconv.Atoi(htmlAttr(n, "value")); err == nil {
 			number = value
 		}
-		w.label += numeral(number, numerals) + ". "
+		if numerals != "none" || w.counters {
+			w.label += numeral(number, numerals) + ". "
+		}
 		w.read(n)
 		w.label, number = "", number+step
 	}

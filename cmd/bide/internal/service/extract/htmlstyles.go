@@ -3,36 +3,67 @@ package extract
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// styleRules are the declarations of a page's plainest rules, by selector: "p", ".note" or "p.note".
-// Editors that export HTML write no others. Rules that depend on the screen or the context are left out.
-type styleRules map[string]htmlStyle
-
 // An htmlStyle holds the properties that change what text says, or "" for those that are not set.
 type htmlStyle struct {
-	decoration, align, font, list string
+	decoration, align, font, list, display string
+}
+
+type styleRule struct {
+	selector cascadia.Sel
+	htmlStyle
 }
 
 var styleComment = regexp.MustCompile(`(?s)/\*.*?\*/|<!--|-->|@(?:import|charset|namespace)[^;]*;`)
 
-func (rules styleRules) add(sheet string) {
+// parseStyleSheet leaves out rules that depend on the screen, the pointer or an element's place among its siblings.
+func parseStyleSheet(sheet string) (rules []styleRule) {
 	depth := 0
 	for rule := range strings.SplitSeq(styleComment.ReplaceAllString(sheet, ""), "}") {
 		depth += strings.Count(rule, "{")
-		if selectors, declarations, ok := strings.Cut(rule, "{"); ok && depth == 1 {
-			declared := parseStyle(declarations)
-			for selector := range strings.SplitSeq(selectors, ",") {
-				selector = strings.TrimSpace(selector)
-				rules[selector] = declared.over(rules[selector])
+		selectors, declarations, _ := strings.Cut(rule, "{")
+		if declared := parseStyle(declarations); depth == 1 && declared != (htmlStyle{}) && len(selectors) <= maxSelectors {
+			group, _ := cascadia.ParseGroupWithPseudoElements(selectors) // a browser drops a bad rule too
+			for _, selector := range group {
+				if !strings.ContainsAny(selector.String(), ":~") {
+					rules = append(rules, styleRule{selector, declared})
+				}
 			}
 		}
 		depth = max(depth-1, 0)
 	}
+	return rules
+}
+
+// maxSelectors is the most bytes of them in one rule. It bounds the recursion of their parser.
+const maxSelectors = 64 << 10
+
+// A cascade finds the rules that apply to an element.
+type cascade struct {
+	rules     []styleRule      // the weakest first
+	bySubject map[string][]int // by the tag, ".class" or "#id" that a selector ends in
+}
+
+var selectorSubject = regexp.MustCompile(`[.#]?[\pL\pN_-]*$`)
+
+func newCascade(rules []styleRule) cascade {
+	slices.SortStableFunc(rules, func(a, b styleRule) int {
+		first, second := a.selector.Specificity(), b.selector.Specificity()
+		return slices.Compare(first[:], second[:])
+	})
+	c := cascade{rules, map[string][]int{}}
+	for i, rule := range rules {
+		subject := selectorSubject.FindString(rule.selector.String())
+		c.bySubject[subject] = append(c.bySubject[subject], i)
+	}
+	return c
 }
 
 func parseStyle(declarations string) (s htmlStyle) {
@@ -47,6 +78,8 @@ func parseStyle(declarations string) (s htmlStyle) {
 			s.font = value
 		case "list-style", "list-style-type":
 			s.list = value
+		case "display":
+			s.display = value
 		}
 	}
 	return s
@@ -55,50 +88,67 @@ func parseStyle(declarations string) (s htmlStyle) {
 func (s htmlStyle) over(under htmlStyle) htmlStyle {
 	return htmlStyle{
 		cmp.Or(s.decoration, under.decoration), cmp.Or(s.align, under.align),
-		cmp.Or(s.font, under.font), cmp.Or(s.list, under.list),
+		cmp.Or(s.font, under.font), cmp.Or(s.list, under.list), cmp.Or(s.display, under.display),
 	}
 }
 
-func (rules styleRules) styleOf(n *html.Node) htmlStyle {
-	s := rules[n.Data]
+func (c cascade) styleOf(n *html.Node) (s htmlStyle) {
+	if htmlHas(n, "hidden") {
+		s.display = "none"
+	}
+	candidates := slices.Concat(c.bySubject[""], c.bySubject[n.Data], c.bySubject["#"+htmlAttr(n, "id")])
 	for class := range strings.FieldsSeq(htmlAttr(n, "class")) {
-		s = rules[n.Data+"."+class].over(rules["."+class].over(s))
+		candidates = append(candidates, c.bySubject["."+class]...)
+	}
+	slices.Sort(candidates)
+	for _, i := range candidates {
+		if c.rules[i].selector.Match(n) {
+			s = c.rules[i].over(s)
+		}
 	}
 	return parseStyle(htmlAttr(n, "style")).over(s)
 }
 
-// look returns l as an element changes it.
-func (rules styleRules) look(n *html.Node, l look) look {
-	s := rules.styleOf(n)
+// apply returns style as an element in this style changes it.
+func (s htmlStyle) apply(n *html.Node, style textStyle) textStyle {
 	switch n.DataAtom {
 	case atom.S, atom.Strike, atom.Del:
 		s.decoration = cmp.Or(s.decoration, "line-through")
 	case atom.Font:
 		s.font = cmp.Or(s.font, htmlAttr(n, "face"))
+	case atom.Span, atom.A, atom.B, atom.I, atom.Em, atom.Strong, atom.Small, atom.Sup, atom.Sub:
+		// A hidden block is read, since it is mostly a tab or a section that a click unfolds.
+		style.hidden = style.hidden || s.display == "none"
 	}
-	l.struck = l.struck || strings.Contains(s.decoration, "line-through")
+	style.struck = style.struck || strings.Contains(s.decoration, "line-through")
 	if n.DataAtom == atom.Sup || s.align == "super" {
-		l.raised, l.lowered = true, false
+		style.raised, style.lowered = true, false
 	} else if n.DataAtom == atom.Sub || s.align == "sub" {
-		l.raised, l.lowered = false, true
+		style.raised, style.lowered = false, true
 	}
 	if s.font != "" {
-		l.font, _, _ = strings.Cut(s.font, ",")
+		style.font, _, _ = strings.Cut(s.font, ",")
 	}
-	return l
+	return style
 }
 
 var cssNumerals = map[string]string{
 	"decimal": "1", "decimal-leading-zero": "01", "lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A",
-	"upper-latin": "A", "lower-roman": "i", "upper-roman": "I",
+	"upper-latin": "A", "lower-roman": "i", "upper-roman": "I", "none": "none",
 }
 
-// numerals returns how an ordered list writes 1.
-func (rules styleRules) numerals(list *html.Node) string {
-	for word := range strings.FieldsSeq(rules.styleOf(list).list) {
+// numerals returns how an ordered list writes 1, or "none".
+func (s htmlStyle) numerals(list *html.Node) string {
+	for word := range strings.FieldsSeq(s.list) {
 		if first, ok := cssNumerals[word]; ok {
 			return first
 		}
 	}
 	return htmlAttr(list, "type")
+}
+
+// standsApart reports whether an element is a box of its own, and not a run of its parent's text.
+func (s htmlStyle) standsApart(parent htmlStyle) bool {
+	return slices.Contains([]string{"block", "flex", "grid", "list-item", "table", "table-row", "table-cell"}, s.display) ||
+		strings.HasSuffix(parent.display, "flex") || strings.HasSuffix(parent.display, "grid")
 }

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,23 +15,22 @@ type mailReader struct {
 	attachments []string
 }
 
-// readMail reads an email, or a web page saved as one file, which has the same form.
+// readMail reads an email, a mailbox of them, or a web page saved as one file, which has the same form.
 func (r *reader) readMail(src source) error {
 	data, err := r.load(src)
 	if err != nil {
 		return err
 	}
 	text := strings.TrimLeft(lineEnds.Replace(string(withoutBOM(data))), "\n")
-	if strings.HasPrefix(text, "From ") && !headerLine.MatchString(text) { // as in a mailbox file
-		_, text, _ = strings.Cut(text, "\n")
-	}
-	message := parseMailPart(text)
-	if len(message.header) == 0 {
-		return corrupt(r.Type, "its header cannot be read")
-	}
 	m := mailReader{reader: r}
-	if err := m.message(message, 0); err != nil {
-		return err
+	for _, text := range messagesIn(text) {
+		message := parseMailPart(text)
+		if len(message.header) == 0 {
+			return corrupt(r.Type, "its header cannot be read")
+		}
+		if err := m.message(message, 0); err != nil {
+			return err
+		}
 	}
 	if len(m.attachments) > 0 {
 		r.warn("Skipped the attachments: %s. Save them and upload them by themselves.", nameList(m.attachments))
@@ -38,9 +38,23 @@ func (r *reader) readMail(src source) error {
 	return nil
 }
 
+// mailboxLine comes before each message in a mailbox file.
+var mailboxLine = regexp.MustCompile(`(?:^|\n\n)From [^\s:]+ +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b.*\n`)
+
+func messagesIn(text string) []string {
+	if !strings.HasPrefix(text, "From ") || !mailboxLine.MatchString(text) {
+		return []string{text}
+	}
+	messages := mailboxLine.Split(text, -1)
+	for i := range messages {
+		messages[i] += "\n"
+	}
+	return slices.DeleteFunc(messages, func(message string) bool { return message == "\n" })
+}
+
 func (m *mailReader) message(p mailPart, depth int) error {
 	m.add(document.Block{Text: p.words(p.header["subject"]), Heading: 1})
-	for _, name := range []string{"From", "To", "Cc", "Date"} {
+	for _, name := range []string{"From", "To", "Cc", "Bcc", "Date"} {
 		if value := p.header[strings.ToLower(name)]; value != "" {
 			m.add(document.Block{Text: name + ": " + p.words(value)})
 		}
@@ -57,12 +71,15 @@ func (m *mailReader) part(p mailPart, depth int) error {
 	case strings.HasPrefix(p.kind, "multipart/"):
 		return m.multipart(p, depth+1)
 	case isMailFurniture(p.kind) && (shown || strings.HasSuffix(p.kind, "-signature")):
-	case shown && p.kind == "message/rfc822":
+	case p.kind == "message/rfc822":
 		return m.message(parseMailPart(lineEnds.Replace(string(p.content()))), depth+1)
 	case shown && p.kind == "text/html":
 		return m.readHTML(inMemory(p.inUTF8(p.content())))
 	case shown && (p.kind == "text/plain" || p.kind == "text"):
 		text, err := decode(p.inUTF8(p.content()))
+		if strings.EqualFold(p.params["delsp"], "yes") { // lines were broken even inside words
+			text = strings.ReplaceAll(text, " \n", "")
+		}
 		m.addText(text)
 		return err
 	case shown && strings.HasPrefix(p.kind, "image/"):

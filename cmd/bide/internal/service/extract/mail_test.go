@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -84,6 +85,13 @@ func mailSamples() []sample {
 		{"no-end.eml", []byte("Content-Type: multipart/mixed; boundary=b\n\n--b\n\nBees\n"), "Bees", []string{"cut off"}},
 		{"forwarded.eml", parts("mixed", "\nSee below", "Content-Type: message/rfc822\n\nSubject: Hives\n\nBees"),
 			"See below ¶ # Hives ¶ Bees", nil},
+		{"attached.eml", parts("mixed", "Content-Type: message/rfc822\nContent-Disposition: attachment\n\nSubject: Hives\n\nBees"),
+			"# Hives ¶ Bees", nil},
+		{"1700000000.M1P2", []byte("Subject: Hives\nContent-Transfer-Encoding: quoted-printable\n\nCaf=C3=A9"), "# Hives ¶ Café", nil},
+		{"inbox.mbox", slices.Concat([]byte("From ann Mon Jan 1\n"), parts("mixed", "\nBees\n\nFrom here on"),
+			[]byte("\n\nFrom bo Tue Jan 2\nSubject: Wasps\n\nMany\n")), "Bees ¶ From here on ¶ # Wasps ¶ Many", nil},
+		{"flowed.eml", []byte("Content-Type: text/plain; format=flowed; DelSp=Yes\n\n12 \n000  \nbees"), "12000 bees", nil},
+		{"utf-7.eml", []byte("Content-Type: text/plain; charset=unicode-1-1-utf-7\n\nCaf+AOk-"), "Café", nil},
 		{"gaps.eml", parts("mixed", "\nBees", "Content-Type: image/png\n\nx", "Content-Type: text/calendar\n\nx",
 			"Content-Disposition: attachment; filename=hive plan.txt\n\nx", "Content-Type: application/pgp-signature\n\nx"),
 			"Bees", []string{"pictures", `"text/calendar", "hive plan.txt".`}},

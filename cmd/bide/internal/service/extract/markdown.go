@@ -29,6 +29,7 @@ func (r *reader) readMarkdown(src source) error {
 	if nestsTooDeeply(text) {
 		return errTooDeep
 	}
+	text = keepSurplusCells(text)
 	markdown := goldmark.New(
 		goldmark.WithParser(markdownParser(text)),
 		goldmark.WithExtensions(extension.Table),
@@ -40,7 +41,7 @@ func (r *reader) readMarkdown(src source) error {
 	if err := markdown.Convert([]byte(text), &page); err != nil {
 		return err
 	}
-	return r.addHTML(escapeUnclosed(page.String()), styleRules{})
+	return r.addHTML(escapeUnclosed(page.String()), nil)
 }
 
 var openers = regexp.MustCompile(`^(?:[ \t]*(?:>|[-+*][ \t]|\d{1,9}[.)][ \t]))+`)

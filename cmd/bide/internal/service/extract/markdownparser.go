@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -22,10 +23,16 @@ func markdownParser(source string) parser.Parser {
 			blocks[i].Value = closedBlocks{parser.NewHTMLBlockParser(), unclosedTags(source)}
 		}
 	}
+	inlines := parser.DefaultInlineParsers()
+	for i, inline := range inlines {
+		if inline.Value == parser.NewEmphasisParser() {
+			inlines[i].Value = wholeWords{parser.NewEmphasisParser()}
+		}
+	}
 	const strikePriority, linkPriority = 500, 100 // goldmark's own
 	return parser.NewParser(
 		parser.WithBlockParsers(blocks...),
-		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
+		parser.WithInlineParsers(inlines...),
 		parser.WithInlineParsers(util.Prioritized(doubleTildes{extension.NewStrikethroughParser()}, strikePriority)),
 		parser.WithParagraphTransformers(util.Prioritized(linksButNotNotes{}, linkPriority)),
 	)
@@ -87,6 +94,52 @@ func (p doubleTildes) Parse(parent ast.Node, in text.Reader, c parser.Context) a
 		return nil
 	}
 	return p.InlineParser.Parse(parent, in, c)
+}
+
+// wholeWords leaves the asterisks in 2*3*4 and 2**8, which are no emphasis.
+type wholeWords struct{ parser.InlineParser }
+
+func (p wholeWords) Parse(parent ast.Node, in text.Reader, c parser.Context) ast.Node {
+	line, segment := in.PeekLine()
+	before, after := in.PrecendingCharacter(), bytes.TrimLeft(line, "*")
+	n := len(line) - len(after)
+	if n == 0 || before > unicode.MaxASCII || !util.IsAlphaNumeric(byte(before)) || !util.IsAlphaNumeric(at(after, 0)) {
+		return p.InlineParser.Parse(parent, in, c)
+	}
+	in.Advance(n)
+	return ast.NewTextSegment(segment.WithStop(segment.Start + n))
+}
+
+var (
+	tableRule = regexp.MustCompile(`^[\s>]*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?)?\s*$`)
+	cellEnd   = regexp.MustCompile(`\\?\|`)
+)
+
+// keepSurplusCells joins to a row's last cell those beyond it, which a table would drop.
+func keepSurplusCells(source string) string {
+	var kept strings.Builder
+	columns := 0
+	for line := range strings.Lines(source) {
+		row := strings.TrimSpace(line)
+		switch {
+		case row == "", strings.HasPrefix(row, "```"), strings.HasPrefix(row, "~~~"):
+			columns = 0
+		case columns == 0 && strings.Contains(row, "|") && tableRule.MatchString(row):
+			columns = strings.Count(strings.Trim(row, "|> "), "|") + 1
+		case columns > 0:
+			cells, ends := strings.Trim(row, "|> "), 0
+			line = strings.Replace(line, cells, cellEnd.ReplaceAllStringFunc(cells, func(end string) string {
+				if end == "|" {
+					if ends++; ends >= columns {
+						return `\|`
+					}
+				}
+				return end
+			}), 1)
+		}
+		kept.WriteString(line)
+	}
+	return kept.String()
 }
 
 // linksButNotNotes leaves a footnote as text. One of a single word has the form of a link's definition.

@@ -25,7 +25,7 @@ var ordinalEnding = regexp.MustCompile(`^(?:st|nd|rd|th|e|er|re|ère|ème|o|a)(?
 func raisedMark(before rune, text string) string {
 	first := firstRune(text)
 	switch {
-	case before == utf8.RuneError, unicode.IsSpace(before), before == '^':
+	case before == utf8.RuneError, unicode.IsSpace(before), before == '^', before == '√':
 		return ""
 	case unicode.IsDigit(first), strings.ContainsRune("-−–+", first):
 		return "^"
@@ -47,15 +47,26 @@ func loweredMark(before rune, text string) string {
 	return ""
 }
 
+var raisedNumerator = regexp.MustCompile(`\^\d{1,3}[/⁄]$`)
+
+// endFraction is for a line that lowered text will follow. If that makes a fraction of a raised number and a
+// slash, the number is no exponent, and a space takes the place of its caret.
+func endFraction(line []byte) {
+	end := line[max(len(line)-len("^000⁄"), 0):]
+	if m := raisedNumerator.FindIndex(end); m != nil {
+		end[m[0]] = ' '
+	}
+}
+
 func wouldJoinNumbers(before, after string) bool {
 	return unicode.IsDigit(lastRune(before)) && unicode.IsDigit(firstRune(after))
 }
 
-// A look is how a run of text is set, as far as that changes what it says.
-type look struct {
-	raised, lowered, struck bool
-	font                    string
-	codeFont                string // for the characters that are symbols' codes, if it is not font
+// A textStyle is how a run of text is set, as far as that changes what it says.
+type textStyle struct {
+	raised, lowered, struck, hidden bool
+	font                            string
+	codeFont                        string // for the characters that are symbols' codes, if it is not font
 }
 
 // A shift is raised or lowered text in the paragraph being written.
@@ -64,29 +75,34 @@ type shift struct {
 	end    int
 }
 
-// writeAs writes text that is set in a given way. What is struck out is left out, since it would be found
-// and quoted as if it stood.
-func (r *reader) writeAs(l look, text string) {
-	text = r.inUnicode(l, text)
+// writeAs writes text that is set in a given way. What is struck out or hidden is left out, since it would
+// be found and quoted as if it stood.
+func (r *reader) writeAs(style textStyle, text string) {
+	text = r.inUnicode(style, text)
 	switch {
 	case strings.TrimSpace(text) == "":
 		r.write(text)
-	case l.struck:
-		r.warnStruck()
+	case style.struck || style.hidden:
+		if style.hidden {
+			r.warn("Skipped hidden text. If it should be found, unhide it.")
+		} else {
+			r.warnStruck()
+		}
 		if strings.ContainsFunc(text, unicode.IsSpace) {
 			r.write(" ")
 		}
-	case l.raised || l.lowered:
+	case style.raised || style.lowered:
 		before, _ := utf8.DecodeLastRune(r.line)
 		switch {
-		case r.lastShift == shift{l.raised, len(r.line)}: // editors cut one exponent into several runs
-		case l.raised:
+		case r.lastShift == shift{style.raised, len(r.line)}: // editors cut one exponent into several runs
+		case style.raised:
 			text = raisedMark(before, text) + text
 		default:
 			text = loweredMark(before, text) + text
+			endFraction(r.line)
 		}
 		r.line = append(r.line, text...)
-		r.lastShift = shift{l.raised, len(r.line)}
+		r.lastShift = shift{style.raised, len(r.line)}
 	default:
 		r.write(text)
 	}

@@ -9,12 +9,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/cention-sany/utf7"
 	"github.com/jhillyerd/enmime/v2/mediatype"
 	"golang.org/x/net/html/charset"
 )
 
-// A mailPart is an email or a part of one. The standard library refuses much that mail programs write and
-// show, so parts are cut apart here.
+// A mailPart is an email or a part of one. Parts are cut apart here because package mime/multipart refuses much
+// that mail programs write and show, and enmime guesses encodings and drops a base64 body that has a list's footer.
 type mailPart struct {
 	header map[string]string // by name in lower case
 	kind   string
@@ -124,6 +125,11 @@ func (p mailPart) content() []byte {
 
 // inUTF8 converts from the part's character set, unless data is plainly UTF-8 whatever the part declares.
 func (p mailPart) inUTF8(data []byte) []byte {
+	if strings.HasSuffix(strings.ToLower(p.params["charset"]), "utf-7") { // as in Exchange's reports
+		if decoded, err := utf7.UTF7DecodeBytes(data); err == nil {
+			return decoded
+		}
+	}
 	encoding, name := charset.Lookup(p.params["charset"])
 	plainlyUTF8 := utf8.Valid(data) && utf8.RuneCount(data) < len(data)
 	if encoding == nil || name == "utf-8" || plainlyUTF8 {

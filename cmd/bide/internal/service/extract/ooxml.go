@@ -1,10 +1,8 @@
 package extract
 
 import (
-	"cmp"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -84,7 +82,7 @@ type officeWalker struct {
 	embed  func(id string)  // reads a part that is in another format
 
 	style        string       // of the paragraph being read
-	look         look         // of the run being read
+	textStyle    textStyle    // of the run being read
 	shapeList    *listCounter // of the shape being read
 	instructions []byte       // of the field being read
 }
@@ -138,23 +136,23 @@ func (w *officeWalker) walk(parent *node) {
 func (w *officeWalker) inline(n *node) {
 	switch n.name {
 	case "r":
-		outer := w.look
-		w.look = w.lookOf(n)
+		outer := w.textStyle
+		w.textStyle = w.styleOf(n)
 		w.walk(n)
-		w.look = outer
+		w.textStyle = outer
 	case "t":
-		w.writeAs(w.look, n.ownText())
+		w.writeAs(w.textStyle, n.ownText())
 		w.walk(n) // in a diagram it holds paragraphs
 	case "sym":
-		l := w.look
-		l.font = n.attr("font")
-		w.writeAs(l, symbolCode(n))
+		style := w.textStyle
+		style.font = n.attr("font")
+		w.writeAs(style, symbolCode(n))
 	case "tab", "ptab":
 		w.write(" ")
 	case "br", "cr":
 		w.write("\n")
 	case "noBreakHyphen":
-		w.writeAs(w.look, "-")
+		w.writeAs(w.textStyle, "-")
 	case "oMath", "oMathPara":
 		w.writeMath(n)
 	case "instrText":
@@ -189,33 +187,6 @@ func (w *officeWalker) paragraph(n *node) {
 	w.addAsides()
 }
 
-// series reads a chart's series, from the copy of its cells that the chart keeps, as
-// "Sales: Norway 19.2; Peru 21.4".
-func (w *officeWalker) series(n *node) {
-	categories := map[string]string{}
-	for point := range cmp.Or(n.child("cat"), n.child("xVal")).all("pt") {
-		categories[point.attr("idx")] += pointText(point.child("v")) + " "
-	}
-	for name := range n.child("tx").all("v") {
-		w.write(pointText(name) + ": ")
-	}
-	var points []string
-	for point := range cmp.Or(n.child("val"), n.child("yVal")).all("pt") {
-		points = append(points, categories[point.attr("idx")]+pointText(point.child("v")))
-	}
-	w.write(strings.Join(points, "; "))
-	w.endParagraph(0)
-}
-
-// pointText drops the noise from a fraction, since Office stores 19.2 as 19.199999999999999.
-func pointText(value *node) string {
-	text := value.ownText()
-	if f, err := strconv.ParseFloat(text, 64); err == nil && len(text) > 15 {
-		return strconv.FormatFloat(f, 'g', 15, 64)
-	}
-	return text
-}
-
 func (w *officeWalker) table(n *node) {
 	t := table{r: w.reader}
 	for row := range n.all("tr") {
@@ -226,13 +197,14 @@ func (w *officeWalker) table(n *node) {
 		for cell := range row.all("tc") {
 			var blocks []document.Block
 			if !covered(cell) {
-				blocks = w.capture(func() { w.walk(cell) })
+				blocks = w.captureCell(func() { w.walk(cell) })
 			}
 			cells = spanned(cells, blocks, cell.child("tcPr", "gridSpan").number("val"))
 		}
 		t.addRichRow(cells)
 	}
 	t.end()
+	w.addAsides()
 }
 
 // covered reports whether a cell of Word's is hidden under the one above, with which it is merged.

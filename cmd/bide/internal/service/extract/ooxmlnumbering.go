@@ -48,7 +48,9 @@ func readNumbering(numbering *node, styles wordStyles) wordNumbering {
 
 // label counts a paragraph, and returns its number if it has one.
 func (lists wordNumbering) label(paragraph *node, styles wordStyles) string {
-	if mark := paragraph.child("pPr", "rPr"); mark.child("del") != nil || mark.child("moveFrom") != nil {
+	mark := paragraph.child("pPr", "rPr")
+	hidden := isOn(mark.child("vanish")) && mark.child("specVanish") == nil // which only runs a heading into its text
+	if hidden || mark.child("del") != nil || mark.child("moveFrom") != nil {
 		return ""
 	}
 	style := paragraph.child("pPr", "pStyle").attr("val")

@@ -14,34 +14,35 @@ func isOn(setting *node) bool {
 	return setting != nil && value != "0" && value != "false" && value != "off"
 }
 
-// officeLook reads the settings of a run of Word's or Excel's, which setting finds by name.
-func officeLook(setting func(name string) *node) look {
+// officeStyle reads the settings of a run of Word's or Excel's, which setting finds by name.
+func officeStyle(setting func(name string) *node) textStyle {
 	const leastShift = 4 // half points; less only lines text up
 	align, position := setting("vertAlign").attr("val"), setting("position").number("val")
-	return look{
+	return textStyle{
 		raised:  align == "superscript" || position >= leastShift,
 		lowered: align == "subscript" || position <= -leastShift,
 		struck:  isOn(setting("strike")) || isOn(setting("dstrike")),
+		hidden:  isOn(setting("vanish")),
 		font: cmp.Or(setting("rFonts").attr("ascii"), setting("rFont").attr("val"),
 			setting("name").attr("val")),
 	}
 }
 
-// lookOf returns how a run is set, in Word by itself or its styles, and in a drawing by its attributes.
-func (w *officeWalker) lookOf(run *node) look {
+// styleOf returns how a run is set, in Word by itself or its styles, and in a drawing by its attributes.
+func (w *officeWalker) styleOf(run *node) textStyle {
 	own := run.child("rPr")
-	style := own.child("rStyle").attr("val")
-	l := officeLook(func(name string) *node {
-		return cmp.Or(w.styles.setting(run, style, "rPr", name), w.styles.setting(nil, w.style, "rPr", name))
+	named := own.child("rStyle").attr("val")
+	style := officeStyle(func(name string) *node {
+		return cmp.Or(w.styles.setting(run, named, "rPr", name), w.styles.setting(nil, w.style, "rPr", name))
 	})
 	if baseline := own.attr("baseline"); baseline != "" {
 		percent, _ := strconv.ParseFloat(strings.TrimSuffix(baseline, "%"), 64)
-		l.raised, l.lowered = percent > 0, percent < 0
+		style.raised, style.lowered = percent > 0, percent < 0
 	}
-	l.struck = l.struck || cmp.Or(own.attr("strike"), "noStrike") != "noStrike"
-	l.font = cmp.Or(l.font, own.child("latin").attr("typeface"))
-	l.codeFont = own.child("sym").attr("typeface")
-	return l
+	style.struck = style.struck || cmp.Or(own.attr("strike"), "noStrike") != "noStrike"
+	style.font = cmp.Or(style.font, own.child("latin").attr("typeface"))
+	style.codeFont = own.child("sym").attr("typeface")
+	return style
 }
 
 // symbolCode returns the character that was inserted from a font of symbols.
@@ -72,7 +73,7 @@ var (
 func (w *officeWalker) field(instructions string) {
 	if m := symbolField.FindStringSubmatch(instructions); m != nil {
 		code, _ := strconv.ParseUint(m[1], 0, 16)
-		w.writeAs(look{font: m[2]}, string(rune(code)))
+		w.writeAs(textStyle{font: m[2]}, string(rune(code)))
 	} else if m := fractionField.FindStringSubmatch(instructions); m != nil {
 		w.write(fraction(m[1], m[2]))
 	} else if equationField.MatchString(instructions) {

@@ -35,7 +35,14 @@ func (r *reader) readOpenDocument(a *archive) error {
 	}
 	switch a.format {
 	case "odp":
-		return w.pages(body, "page", "slides", w.walk)
+		masters := map[string]*node{}
+		for master := range shared.all("master-page") {
+			masters[master.attr("name")] = master
+		}
+		return w.pages(body, "page", "slides", func(slide *node) {
+			w.walk(slide)
+			w.master(masters[slide.attr("master-page-name")], shared)
+		})
 	case "ods":
 		return w.pages(body, "table", "sheets", func(sheet *node) {
 			r.addSheet(sheet.attr("name"), r.capture(func() {
@@ -61,7 +68,7 @@ type openWalker struct {
 	outline  listCounter             // of headings
 
 	inParagraph bool
-	look        look
+	textStyle   textStyle
 	list        openList
 	label       string // for the next paragraph
 }
@@ -85,12 +92,26 @@ func (w *openWalker) pages(body *node, name, kind string, read func(*node)) erro
 	return nil
 }
 
+// master reads the text that a master page shows on its slides, and empties it so that it is read once.
+func (w *openWalker) master(n, shared *node) {
+	if n == nil || n.children == nil {
+		return
+	}
+	n.children = slices.DeleteFunc(n.children, func(shape *node) bool {
+		return shape.attr("class") != "" || shape.name == "notes" || shape.child("image") != nil
+	})
+	outer := w.styles
+	w.styles = readOpenStyles(shared)
+	w.walk(n)
+	w.styles, n.children = outer, nil
+}
+
 func (w *openWalker) walk(parent *node) {
 	for _, n := range parent.children {
 		switch n.name {
 		case "":
 			if w.inParagraph {
-				w.writeAs(w.look, oneLine(n.text))
+				w.writeAs(w.textStyle, oneLine(n.text))
 			}
 		case "tracked-changes", "note-citation", "ruby-text", "page-number", "desc", "number", "forms":
 		case "s", "tab":
@@ -101,6 +122,11 @@ func (w *openWalker) walk(parent *node) {
 			w.styled("text", n)
 		case "p", "h":
 			w.paragraph(n)
+		case "section":
+			outer := w.textStyle
+			w.textStyle.hidden = outer.hidden || n.attr("display") == "none"
+			w.walk(n)
+			w.textStyle = outer
 		case "list":
 			w.readList(n)
 		case "table":
@@ -121,10 +147,10 @@ func (w *openWalker) walk(parent *node) {
 
 // styled reads what is inside n as its style, of the given family, sets it.
 func (w *openWalker) styled(family string, n *node) {
-	outer := w.look
-	w.look = w.styles.look(family, n.attr("style-name"), outer)
+	outer := w.textStyle
+	w.textStyle = w.styles.apply(family, n.attr("style-name"), outer)
 	w.walk(n)
-	w.look = outer
+	w.textStyle = outer
 }
 
 // frame reads the first thing in a frame. Any picture after it only stands in for it.
@@ -145,12 +171,10 @@ func (w *openWalker) frame(n *node) {
 // object reads an equation, or a chart's titles and figures.
 func (w *openWalker) object(n *node) {
 	if link := n.attr("href"); link != "" {
-		part := resolve("", link+"/content.xml")
-		n, _ = w.archive.xml(part)                     // if it cannot be read, it is skipped below
-		delete(w.archive.parts, strings.ToLower(part)) // or it could be unpacked without end
+		n, _ = w.archive.take(resolve("", link+"/content.xml")) // if it cannot be read, it is skipped below
 	}
 	if chart := n.child("document-content", "body", "chart"); chart != nil {
-		w.floating(chart)
+		w.chart(chart)
 	} else if equation := n.child("math"); equation == nil {
 		w.warnObjects()
 	} else if w.writeMath(equation); !w.inParagraph {
@@ -180,9 +204,9 @@ func (w *openWalker) paragraph(n *node) {
 
 // floating reads what is anchored in a paragraph but is no part of it, or stands alone on a slide.
 func (w *openWalker) floating(n *node) {
-	inParagraph, l, list := w.inParagraph, w.look, w.list
-	w.inParagraph, w.look, w.list = false, look{}, openList{}
-	defer func() { w.look, w.list = l, list }()
+	inParagraph, style, list := w.inParagraph, w.textStyle, w.list
+	w.inParagraph, w.textStyle, w.list = false, textStyle{}, openList{}
+	defer func() { w.textStyle, w.list = style, list }()
 	w.setAside(func() {
 		w.walk(n)
 		if n.attr("class") == "title" {
@@ -212,7 +236,7 @@ func (w *openWalker) table(n *node) {
 			if cell.name != "table-cell" && cell.name != "covered-table-cell" {
 				continue
 			}
-			blocks := w.capture(func() { w.cell(cell, at(columnStyles, len(cells))) })
+			blocks := w.captureCell(func() { w.cell(cell, at(columnStyles, len(cells))) })
 			for range min(max(cell.number("number-columns-repeated"), 1), maxSpan) {
 				cells = append(cells, blocks)
 			}
@@ -220,20 +244,23 @@ func (w *openWalker) table(n *node) {
 		t.addRichRow(cells)
 	}
 	t.end()
+	w.addAsides()
 }
 
 func (w *openWalker) cell(n *node, columnStyle string) {
-	outer := w.look
-	w.look = w.styles.look("table-cell", cmp.Or(n.attr("style-name"), columnStyle), outer)
-	defer func() { w.look = outer }()
-	if n.child("p") == nil { // a library saved it, and not as the sheet shows it
+	outer := w.textStyle
+	w.textStyle = w.styles.apply("table-cell", cmp.Or(n.attr("style-name"), columnStyle), outer)
+	defer func() { w.textStyle = outer }()
+	if shown := n.child("p"); shown == nil { // a library saved it, and not as the sheet shows it
 		value := cmp.Or(n.attr("value"), n.attr("date-value"), n.attr("time-value"), n.attr("boolean-value"),
 			n.attr("string-value"))
 		if formula := n.attr("formula"); formula != "" && value == "" && n.attr("value-type") != "string" {
 			value = strings.TrimPrefix(formula, "of:")
 			w.warnFormulas()
 		}
-		w.writeAs(w.look, value)
+		w.writeAs(w.textStyle, value)
+	} else if strings.HasPrefix(n.attr("value"), "-") && looksPositive(shown.ownText()) { // but is red
+		shown.children = slices.Insert(shown.children, 0, &node{text: "-"})
 	}
 	w.walk(n)
 }

@@ -46,22 +46,25 @@ func (s openStyles) setting(family, name, properties, attr string) string {
 	return ""
 }
 
-// look returns l as a style changes it.
-func (s openStyles) look(family, name string, l look) look {
+// apply returns style as a style changes it.
+func (s openStyles) apply(family, name string, style textStyle) textStyle {
 	if name == "" {
-		return l
+		return style
 	}
 	setting := func(attr string) string { return s.setting(family, name, "text-properties", attr) }
 	if position := setting("text-position"); position != "" { // "super 58%", "-33% 58%" or "0% 100%"
-		l.raised = strings.HasPrefix(position, "super") || strings.IndexAny(position, "123456789") == 0
-		l.lowered = strings.HasPrefix(position, "sub") || position[0] == '-'
+		style.raised = strings.HasPrefix(position, "super") || strings.IndexAny(position, "123456789") == 0
+		style.lowered = strings.HasPrefix(position, "sub") || position[0] == '-'
 	}
 	if line := setting("text-line-through-style"); line != "" {
-		l.struck = line != "none"
+		style.struck = line != "none"
+	}
+	if display := setting("display"); display != "" {
+		style.hidden = display == "none"
 	}
 	font := setting("font-name")
-	l.font = cmp.Or(s.fonts[font], font, setting("font-family"), l.font)
-	return l
+	style.font = cmp.Or(s.fonts[font], font, setting("font-family"), style.font)
+	return style
 }
 
 // hides reports whether a sheet or a slide is hidden.

@@ -2,8 +2,10 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
@@ -128,9 +130,7 @@ func (r *pdfReader) readPage() error {
 	if err != nil {
 		return err
 	}
-	for _, field := range page.Fields {
-		r.add(document.Block{Text: field.Name + ": " + field.Value})
-	}
+	r.readFields(page)
 	for _, comment := range page.Comments {
 		r.add(document.Block{Text: comment})
 	}
@@ -138,4 +138,22 @@ func (r *pdfReader) readPage() error {
 		r.warnUnreadInPDF(name)
 	}
 	return r.checkText()
+}
+
+// readFields puts a field that has no name worth reading under the label that is printed beside it.
+func (r *pdfReader) readFields(page *pdfium.Page) {
+	if len(page.Fields) == 0 {
+		return
+	}
+	boxes := make([]layout.Box, len(page.Fields))
+	for i, field := range page.Fields {
+		boxes[i] = field.Box
+	}
+	for i, label := range layout.Labels(page.Page, boxes) {
+		field := page.Fields[i]
+		if field.Unnamed {
+			field.Name = cmp.Or(strings.TrimRight(spell(label), ":_. "), field.Name)
+		}
+		r.add(document.Block{Text: field.Name + ": " + field.Value})
+	}
 }

@@ -16,7 +16,8 @@ func drawn(content string) extracttest.Page {
 	return extracttest.Page{Width: 612, Height: 792, Content: content,
 		Fonts: "/Mono " + type1 + "/Courier >> /Sym " + type1 + "/Symbol >> /Zapf " + type1 + "/ZapfDingbats >> " +
 			"/Wing << /Type /Font /Subtype /TrueType /BaseFont /ABCDEF+Wingdings-Regular /Encoding /WinAnsiEncoding >> " +
-			"/GBK " + chineseFont("GBK-EUC-H", "GB1") + "/Bare " + chineseFont("Identity-H", "Identity")}
+			"/Open << /Type /Font /Subtype /TrueType /BaseFont /ABCDEF+OpenSymbol /Encoding /WinAnsiEncoding " +
+			"/FirstChar 108 /LastChar 108 /Widths [549] >> /GBK " + chineseFont("GBK-EUC-H", "GB1") + "/Bare " + chineseFont("Identity-H", "Identity")}
 }
 
 // chineseFont returns a font that is not embedded, and has no map to Unicode.
@@ -90,6 +91,10 @@ func TestPDFSaysWhatAReaderSees(t *testing.T) {
 		{name: "symbol fonts", want: "50 µg ≥ 2 ✔ ☒ No",
 			content: start + `(50 ) Tj /Sym 10 Tf (m) Tj /F1 10 Tf (g ) Tj /Sym 10 Tf (\263) Tj /F1 10 Tf ( 2 ) Tj ` +
 				`/Zapf 10 Tf (4) Tj /F1 10 Tf ( ) Tj /Wing 10 Tf (\375) Tj /F1 10 Tf ( No) Tj ET`},
+		{name: "LibreOffice's stand-in for Symbol", want: "50 λ",
+			content: start + "(50 ) Tj /Open 10 Tf (l) Tj ET"},
+		{name: "a typed fraction", want: "Add 2 1/2 cups",
+			content: start + "(Add 2) Tj /F1 7 Tf 4 Ts (1) Tj /F1 10 Tf 0 Ts (/) Tj /F1 7 Tf -2 Ts (2) Tj /F1 10 Tf 0 Ts ( cups) Tj ET"},
 		{name: "Chinese in a font that is not in the file", want: "中文 2024",
 			content: "BT /GBK 10 Tf 72 700 Td <D6D0> Tj 10 0 Td <CEC4> Tj /F1 10 Tf 14 0 Td (2024) Tj ET"},
 		{name: "Chinese in a font with no map", want: "Invoice \ufffd paid", warning: "characters on page 1",
@@ -119,6 +124,24 @@ func TestTickedFieldsStandByTheirLabels(t *testing.T) {
 	page := drawn("BT /Mono 10 Tf 72 700 Td (Tea) Tj 60 0 Td (Milk) Tj ET")
 	page.Fields = []string{box + "/T (a) /Rect [58 699 67 708] /AS /Off", box + "/T (b) /Rect [118 699 127 708] /V /Yes /AS /Yes"}
 	wantOutline(t, readPages(t, &shared, page), "1: ☐ Tea ☒ Milk", "1: b: checked")
+}
+
+func TestFieldsWithMadeUpNamesTakeTheirLabels(t *testing.T) {
+	page := drawn("BT /F1 10 Tf 72 700 Td (Boat:) Tj 0 -100 Td (Home port) Tj ET")
+	page.Fields = []string{
+		"/FT /Tx /T (Text1) /V (Puffin) /Rect [110 696 200 710]", "/FT /Tx /T (f1_02[0]) /V (Alta) /Rect [72 580 200 595]",
+		"/FT /Tx /T (Owner) /V (Ann) /Rect [130 596 200 610]", "/FT /Tx /T (Text4) /V (7) /Rect [72 100 200 115]",
+	}
+	wantOutline(t, readPages(t, &shared, page), "1: Boat:", "1: Home port", "1: Boat: Puffin", "1: Home port: Alta",
+		"1: Owner: Ann", "1: Text4: 7")
+}
+
+func TestSmallPrintUnderATableIsNoRow(t *testing.T) {
+	page := drawn("BT /Mono 10.5 Tf 20 TL 72 700 Td (Town      Boats) Tj (Alta      5) ' (Molde     7) ' (Oslo      9) ' " +
+		"/Mono 8 Tf (boats.html    1/3) ' ET")
+	const heads = " (under Town|Boats)"
+	wantOutline(t, readPages(t, &shared, page), "1: Town|Boats", "1: Alta|5"+heads, "1: Molde|7"+heads, "1: Oslo|9"+heads,
+		"1: boats.html 1/3")
 }
 
 func TestHeadsFollowATableOverPagesAndRuns(t *testing.T) {

@@ -84,12 +84,12 @@ func (r *pdfReader) readUnderText(page *pdfium.Page) error {
 	if err != nil || isSmooth(glance) {
 		return err
 	}
-	look := sha256.Sum256(glance.Pix)
-	earlier, seen := r.underText[look]
+	digest := sha256.Sum256(glance.Pix)
+	earlier, seen := r.underText[digest]
 	if !seen {
 		blocks, skipped := len(r.Blocks), len(r.Skipped)
 		err := r.readScan(page)
-		r.underText[look] = scanResult{slices.Clone(r.Blocks[blocks:]), len(r.Skipped) > skipped}
+		r.underText[digest] = scanResult{slices.Clone(r.Blocks[blocks:]), len(r.Skipped) > skipped}
 		return err
 	}
 	if r.addAll(earlier.blocks); earlier.skipped {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -107,21 +108,23 @@ func spell(text string) string {
 	if !strings.Contains(text, "\xef") && !strings.Contains(text, "\xe2") {
 		return text // all that is replaced below starts with one of these bytes
 	}
-	var b strings.Builder
+	var line []byte
 	for {
 		i := strings.IndexAny(text, string(layout.Raised)+string(layout.Lowered))
 		if i < 0 {
-			return unmappedRun.ReplaceAllString(plainLetters(b.String()+text), "\ufffd")
+			return unmappedRun.ReplaceAllString(plainLetters(string(line)+text), "\ufffd")
 		}
-		b.WriteString(text[:i])
+		line = append(line, text[:i]...)
 		mark := raisedMark
 		if firstRune(text[i:]) == layout.Lowered {
 			mark = loweredMark
+			endFraction(line)
 		}
+		before, _ := utf8.DecodeLastRune(line)
 		shifted, rest, _ := strings.Cut(text[i+len(string(layout.Raised)):], string(layout.Level))
-		b.WriteString(mark(lastRune(b.String()), shifted) + shifted)
+		line = append(line, mark(before, shifted)+shifted...)
 		if text = rest; wouldJoinNumbers(shifted, rest) {
-			b.WriteByte(' ')
+			line = append(line, ' ')
 		}
 	}
 }

@@ -81,6 +81,9 @@ func (r *reader) readSlide(a *archive, part string, slide *node) error {
 	if err := w.figures(a, links); err != nil {
 		return err
 	}
+	if err := w.template(a, links, "slideLayout", "slideMaster"); err != nil {
+		return err
+	}
 	for _, page := range notes {
 		takePlaceholders(page, "sldNum", "dt", "hdr", "ftr")
 		w.walk(page)
@@ -89,6 +92,28 @@ func (r *reader) readSlide(a *archive, part string, slide *node) error {
 		}
 	}
 	return r.checkText()
+}
+
+// template reads the text that a slide shows from its layout, and from that layout's master. Each is read
+// with the first slide that uses it.
+func (w *officeWalker) template(a *archive, links []relation, kinds ...string) error {
+	i := slices.IndexFunc(links, func(l relation) bool { return l.kind == at(kinds, 0) })
+	if i < 0 {
+		return nil
+	}
+	root, err := a.take(links[i].target)
+	if err != nil {
+		return err
+	}
+	for shape := range root.all("sp") {
+		if text := shape.child("txBody"); text != nil && shape.child("nvSpPr", "nvPr", "ph") == nil {
+			w.walk(&node{children: []*node{text}})
+		}
+	}
+	if links, err = a.relations(links[i].target); err != nil {
+		return err
+	}
+	return w.template(a, links, kinds[min(len(kinds), 1):]...)
 }
 
 // takePlaceholders empties the shapes that have one of the given roles, and returns what they held.

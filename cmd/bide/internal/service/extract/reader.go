@@ -24,6 +24,7 @@ type reader struct {
 	hasEquations bool
 	embedded     bool             // a file inside the file is being read
 	asides       []document.Block // to follow that paragraph
+	inCell       bool             // asides wait for the end of the table
 	text         int64            // counted towards Limits.Text
 }
 
@@ -174,15 +175,24 @@ func (r *reader) addDistinct(blocks []document.Block) {
 // setAside keeps the blocks that walk adds, such as a footnote or a text box, for addAsides to add
 // once the paragraph that they interrupt has ended.
 func (r *reader) setAside(walk func()) {
-	earlier := r.asides
-	r.asides = nil
+	earlier, inCell := r.asides, r.inCell
+	r.asides, r.inCell = nil, false
 	earlier = append(earlier, r.capture(walk)...)
-	r.asides = earlier
+	r.asides, r.inCell = earlier, inCell
 }
 
 func (r *reader) addAsides() {
-	r.addAll(r.asides)
-	r.asides = nil
+	if !r.inCell {
+		r.addAll(r.asides)
+		r.asides = nil
+	}
+}
+
+// captureCell is capture for a table's cell. Its notes are kept for addAsides, or they would pass for its value.
+func (r *reader) captureCell(walk func()) []document.Block {
+	defer func(outer bool) { r.inCell = outer }(r.inCell)
+	r.inCell = true
+	return r.capture(walk)
 }
 
 // clean makes each run of white space one space or one line break, and drops the characters that

@@ -145,6 +145,10 @@ func wordItem(list, level int, text string) string {
 	return el("p", el("pPr", el("numPr", fmt.Sprintf(`<ilvl val="%d"/><numId val="%d"/>`, level, list))), run(text))
 }
 
+func openRow(first, second string) string {
+	return el("table-row", el("table-cell", el("p", first)), el("table-cell", el("p", second)))
+}
+
 func openItem(text string, more ...string) string {
 	return el("list-item", el("p", text), strings.Join(more, ""))
 }
@@ -192,7 +196,7 @@ func seenSamples() []sample {
 			`</instrText><fldChar fldCharType="end"/>`)
 	}
 	return []sample{
-		{"looks.docx", wordFile(
+		{"set.docx", wordFile(
 			el("p", el("pPr", `<pStyle val="Gone"/>`), run("Void. "), runIn(`<strike val="0"/>`, "Kept."))+
 				el("p", run("10"), runIn(`<rStyle val="Power"/>`, "-"), runIn(`<position val="6"/>`, "12"), run(" H"),
 					runIn(`<vertAlign val="subscript"/>`, "2"), run("O log"), runIn(`<vertAlign val="subscript"/>`, "2"),
@@ -202,23 +206,23 @@ func seenSamples() []sample {
 				el(`style styleId="Power"`, `<basedOn val="Up"/>`),
 				el(`style styleId="Up"`, el("rPr", `<vertAlign val="superscript"/>`)))),
 			"Kept. ¶ 10^-12 H2O log2 8 at 5 Ω ±° 1/8", struck},
-		{"looks.pptx", slideFile(el("sld", el("txBody", el("p", run("Do"), slideRun(`strike="sngStrike"`, " not "),
+		{"set.pptx", slideFile(el("sld", el("txBody", el("p", run("Do"), slideRun(`strike="sngStrike"`, " not "),
 			slideRun(`strike="noStrike"`, "go 3 "), el("r", el("rPr", `<sym typeface="Symbol"/>`), el("t", "\uf06dm")))))),
 			"1: Do go 3 μm", struck},
-		{"looks.odt", styledOpenDocument("text",
+		{"set.odt", styledOpenDocument("text",
 			openStyle("Gone", `text-line-through-style="solid"`)+openStyle("Up", `text-position="33% 58%"`)+
 				`<style family="text" name="Power" parent-style-name="Up"/>`+openStyle("Greek", `font-name="Symbol"`),
 			el("p", el(`span style-name="Gone"`, "9"), "7 of 10", el(`span style-name="Power"`, "n"), " ",
 				el(`span style-name="Greek"`, "m"), "g")),
 			"7 of 10^n μg", struck},
-		{"looks.html", []byte(`<style>/* x */ .a,p.b{text-decoration:line-through} @media print{.up{font-family:Symbol}}
+		{"set.html", []byte(`<style>/* x */ .a,p.b{text-decoration:line-through} @media print{.up{font-family:Symbol}}
 			.up{vertical-align:super}</style><p>$<s>9</s><del>8</del><span class="z a">6</span>7.<span class=up>n</span>
 			<font face=Symbol>m</font>g<p class=b>Void<table><tr style="text-decoration: line-through"><td>x<td>y</table>`),
 			"$7.^n μg", struck},
-		{"looks.epub", styledBook(`<p>10<span class="e">3</span> <i class="x">not</i> so`,
+		{"set.epub", styledBook(`<p>10<span class="e">3</span> <i class="x">not</i> so`,
 			".e { vertical-align: super } .x { text-decoration: line-through }"), "10^3 so", struck},
-		{"looks.md", []byte("May ~~not~~ stay 5~10 or 20~30 days"), "May stay 5~10 or 20~30 days", struck},
-		{"looks.xlsx", builtWorkbook(func(b *excelize.File) []error {
+		{"set.md", []byte("May ~~not~~ stay 5~10 or 20~30 days"), "May stay 5~10 or 20~30 days", struck},
+		{"set.xlsx", builtWorkbook(func(b *excelize.File) []error {
 			gone, err := b.NewStyle(&excelize.Style{Font: &excelize.Font{Strike: true}})
 			return []error{
 				err, b.SetSheetRow("Sheet1", "A2", &[]any{"Tea", 9, 7}), b.SetCellStyle("Sheet1", "B2", "B2", gone),
@@ -228,11 +232,51 @@ func seenSamples() []sample {
 				}),
 			}
 		}), "1: # Sheet1 ¶ 1: Tea||7|10^6 μg", struck},
-		{"looks.ods", styledOpenDocument("spreadsheet",
+		{"set.ods", styledOpenDocument("spreadsheet",
 			el(`style family="table-cell" name="Gone"`, `<text-properties text-line-through-style="solid"/>`),
 			el(`table name="S"`, `<table-column default-cell-style-name="Gone"/>`,
 				el("table-row", el("table-cell", el("p", "9")), `<table-cell value="7"/>`))),
 			"1: # S ¶ 1: |7", struck},
+
+		{"styles.html", []byte(`<style>.price .old,#gone{text-decoration:line-through} .old{text-decoration:none} ` +
+			`a:hover{display:none} .card>span{display:block}</style><p class=price><b class=old>9</b>7<i id=gone>0</i> ` +
+			`<p><a class=old>Room</a> <p class=card><span>12</span><span>40</span><p style="display:flex"><b>1</b><b>5</b>` +
+			`<p><svg><text>10</text><text>20</text></svg><ol style="list-style:none"><li><select><option>Tea<option>Jam</select></ol>`),
+			"7 ¶ Room ¶ 12 40 ¶ 1 5 ¶ 10 20 ¶ Tea", struck},
+		{"fraction.html", []byte("2<sup>1</sup>/<sub>2</sub> cups in 2<sup>3</sup>/4"), "2 1/2 cups in 2^3/4", nil},
+		{"asterisks.md", []byte("2*3*4, 2**8 or 2**16 **in** *all*\n\n| A | B |\n|-|-|\n| 1 | 2 | 3 |"),
+			"2*3*4, 2**8 or 2**16 in all ¶ A|B ¶ 1|2 | 3 (under A|B)", nil},
+		{"formats.xlsx", builtWorkbook(func(b *excelize.File) (steps []error) {
+			for cell, format := range map[string]string{"A1": `[>=1000000]0.0,,"M";0`, "B1": "0;[Red]0", "C1": "0;(0)"} {
+				style, err := b.NewStyle(&excelize.Style{CustomNumFmt: &format})
+				steps = append(steps, err, b.SetCellStyle("Sheet1", cell, cell, style))
+			}
+			return append(steps, b.SetSheetRow("Sheet1", "A1", &[]any{1500, -5, -7}))
+		}), "1: # Sheet1 ¶ 1: 1500|-5|(7)", nil},
+		{"formats.ods", styledOpenDocument("spreadsheet", "", el(`table name="S"`, el("table-row",
+			el(`table-cell value="-5"`, el("annotation", el("p", "9 last year")), el("p", "5")),
+			el(`table-cell value="-7"`, el("p", "(7)"))))), "1: # S ¶ 1: -5|(7) ¶ 1: 9 last year", nil},
+		{"note-in-cell.docx", wordFile(el("tbl", el("tr", el("tc", para("Fee")), el("tc", el("p", run("500"), `<footnoteReference id="1"/>`)))),
+			"footnotes", el(`footnote id="1"`, para("20 less in May"))), "Fee|500 ¶ 20 less in May", nil},
+		{"chart.docx", wordFile("", "chart", el("ser",
+			el("cat", el("formatCode", "d mmm"), el("pt", el("v", "45292"))),
+			el("val", el("formatCode", `0% "a day"`), el("pt", el("v", "0.07"))))), "2024-01-01 7%", nil},
+		{"chart.odt", styledOpenDocument("text", "", el("p", "See", el("frame", `<object href="c"/>`)), "c/content.xml",
+			el("document-content", el("body", el("chart", el("title", el("p", "Catch")), "<date-scale/>",
+				openRow("", "Cod"), openRow("45292", "5"), openRow("45293", "NaN"))))), "See ¶ Catch ¶ Cod: 2024-01-01 5", nil},
+		{"template.pptx", extracttest.Zip(map[string]string{
+			"ppt/presentation.xml":            el("presentation", el("sldIdLst", `<sldId r:id="a"/><sldId r:id="b"/>`)),
+			"ppt/_rels/presentation.xml.rels": links("slide", "a", "slide", "b"),
+			"ppt/a":                           el("sld", para("One")), "ppt/_rels/a.rels": links("slideLayout", "layout"),
+			"ppt/b": el("sld", para("Two")), "ppt/_rels/b.rels": links("slideLayout", "layout"),
+			"ppt/layout":            el("sp", el("nvSpPr", el("nvPr", "<ph/>")), el("txBody", para("Click to edit"))),
+			"ppt/_rels/layout.rels": links("slideMaster", "master"),
+			"ppt/master":            el("sp", el("txBody", para("Draft"))),
+		}), "1: One ¶ 1: Draft ¶ 2: Two", nil},
+		{"template.odp", styledOpenDocument("presentation",
+			el(`master-page name="M"`, el(`frame class="title"`, el("p", "Click to edit")), el("frame", el("p", "Draft"))),
+			el(`page master-page-name="M"`, el("p", "One"))+el(`page master-page-name="M"`, el("p", "Two"))),
+			"1: One ¶ 1: Draft ¶ 2: Two", nil},
 
 		{"numbers.docx", wordFile(wordListItems, "numbering", wordLists,
 			"styles", el("styles", el(`style styleId="Heading1"`, el("pPr", el("numPr", `<numId val="1"/>`))))),
@@ -300,7 +344,7 @@ func seenSamples() []sample {
 }
 
 func gapSamples() []sample {
-	pictures, objects := []string{"pictures"}, []string{"embedded objects"}
+	pictures, objects, hidden := []string{"pictures"}, []string{"embedded objects"}, []string{"hidden text"}
 	return []sample{
 		{"pictures.docx", wordFile(para("See") + "<blip/><imagedata/>"), "See", pictures},
 		{"only-picture.docx", wordFile("<blip/>"), "", pictures},
@@ -316,6 +360,11 @@ func gapSamples() []sample {
 		{"chart.docx", wordFile(para("See") + `<graphicData uri="http://x/chartex"/>`), "See", []string{"charts"}},
 		{"field.docx", wordFile(para("See") + `<fldSimple instr="EQ \r(3,x)"/>`), "See", []string{"EQ fields"}},
 		{"sign.docx", wordFile(el("p", run("See"), `<sym font="Webdings" char="F021"/>`)), "See", []string{"signs"}},
+		{"hidden.docx", wordFile(el("p", run("Do "), runIn("<vanish/>", "not "), run("go"))), "Do go", hidden},
+		{"hidden.odt", styledOpenDocument("text", el(`style name="H"`, `<text-properties display="none"/>`),
+			el("p", "Do ", el(`span style-name="H"`, "not "), "go")+el(`section display="none"`, el("p", "Secret"))), "Do go", hidden},
+		{"hidden.html", []byte(`<p><span style="display:none">00045</span>45<b hidden>9</b><div hidden>Second tab</div>`),
+			"45 ¶ Second tab", hidden},
 		{"hidden.pptx", slideFile(el("sld", para("Shown")), el(`sld show="0"`, para("Secret"))),
 			"1: Shown ¶ 1: Too long", []string{`hidden slides: "2"`}},
 		{"hidden.xlsx", builtWorkbook(func(b *excelize.File) []error {

@@ -34,12 +34,12 @@ func (f symbolFont) decode(text string) (shown string, known bool) {
 func isSymbolCode(c rune) bool { return c>>8 == 0xf0 }
 
 // inUnicode returns the characters that text shows in its font.
-func (r *reader) inUnicode(l look, text string) string {
+func (r *reader) inUnicode(style textStyle, text string) string {
 	known := true
-	if symbols := symbolFontNamed(l.font); symbols != nil {
+	if symbols := symbolFontNamed(style.font); symbols != nil {
 		text, known = symbols.decode(text)
 	} else if strings.ContainsFunc(text, isSymbolCode) {
-		symbols = symbolFontNamed(l.codeFont)
+		symbols = symbolFontNamed(style.codeFont)
 		text = strings.Map(func(c rune) rune {
 			if !isSymbolCode(c) {
 				return c

@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
@@ -27,6 +29,10 @@ type table struct {
 	first   [][]string // rows held back until the heads are chosen
 	started bool
 	columns string
+
+	last   []string // the last row of several cells
+	parted bool     // an empty row has come since then
+	tight  bool     // some rows have none between them, so an empty row means something
 }
 
 // addRow adds a row of plain cells.
@@ -34,15 +40,42 @@ func (t *table) addRow(cells []string) {
 	for i, cell := range cells {
 		cells[i] = oneLine(clean(cell))
 	}
-	switch {
-	case filled(cells) == 0:
-	case t.started:
-		t.emit(cells)
+	switch filled(cells) {
+	case 0:
+		t.parted = true
+		return
+	case 1:
 	default:
-		if t.first = append(t.first, cells); len(t.first) == headSearch {
+		if t.parted && t.tight && namesFigures(cells, t.last) { // another table on the same sheet
 			t.end()
+			t.started, t.columns = false, ""
 		}
+		t.last, t.tight, t.parted = cells, t.tight || t.last != nil && !t.parted, false
 	}
+	if t.started {
+		t.emit(cells)
+	} else if t.first = append(t.first, cells); len(t.first) == headSearch {
+		t.end()
+	}
+}
+
+// headText matches what may be a column's head: a word, a unit or a year.
+var headText = regexp.MustCompile(`^\D*\pL|^\D+$|^(?:19|20)\d\d$`)
+
+// namesFigures reports whether a row has a different word in each column where the row above has a figure.
+func namesFigures(cells, above []string) bool {
+	var names []string
+	for c, cell := range above {
+		name := at(cells, c)
+		if name == "" || headText.MatchString(cell) || !strings.ContainsFunc(cell, unicode.IsDigit) {
+			continue
+		}
+		if !unicode.IsLetter(firstRune(name)) || slices.Contains(names, name) {
+			return false
+		}
+		names = append(names, name)
+	}
+	return names != nil
 }
 
 // addRichRow adds a row whose cells hold blocks of their own.
@@ -72,7 +105,12 @@ func (t *table) end() {
 			fullest = cells
 		}
 	}
-	for _, cells := range t.first {
+	for i := 0; i < len(t.first); i++ {
+		cells := t.first[i]
+		if t.columns == "" && groupsHeads(cells, at(t.first, i+1)) {
+			i++
+			cells = groupedHeads(cells, t.first[i])
+		}
 		if t.emit(cells); t.columns == "" && canHead(cells, fullest) {
 			heads := rowText(cells)
 			t.columns = strings.ToValidUTF8(heads[:min(len(heads), maxColumnsBytes)], "")
@@ -87,6 +125,29 @@ func (t *table) end() {
 func canHead(cells, fullest []string) bool {
 	n, most := filled(cells), filled(fullest)
 	return most > 1 && 2*n > most && (4*n >= 3*most || reach(cells) >= reach(fullest))
+}
+
+// groupsHeads reports whether two rows are heads in two tiers: a cell of the upper spans several of the lower,
+// and the first column has one head for both.
+func groupsHeads(upper, lower []string) bool {
+	for c := 1; c+1 < len(lower); c++ {
+		if at(upper, c) != "" && at(upper, c+1) == "" && headText.MatchString(lower[c]) && headText.MatchString(lower[c+1]) {
+			return (upper[0] == "") != (lower[0] == "") && filled(upper) > 1 && !strings.HasSuffix(upper[0], ":")
+		}
+	}
+	return false
+}
+
+// groupedHeads makes one row of them, such as "Catch 2023" and "Catch 2024".
+func groupedHeads(upper, lower []string) []string {
+	heads, group := make([]string, max(len(upper), len(lower))), ""
+	for c := range heads {
+		if at(upper, c) != "" || at(lower, c) == "" || at(lower, c-1) == "" {
+			group = at(upper, c)
+		}
+		heads[c] = strings.TrimSpace(group + " " + at(lower, c))
+	}
+	return heads
 }
 
 // reach is the number of cells up to the last that is filled.

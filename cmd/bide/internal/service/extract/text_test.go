@@ -102,7 +102,13 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"titles": {"Report, final;;\nExported:;today;\n;;\nItem;Price;Due\nTea;2,50;May\n",
 			[]string{"Report, final", "Exported:|today", heads, row}},
 		"blank corner": {",Price,Due\nTea,2,May\n", []string{"|Price|Due", "Tea|2|May (under |Price|Due)"}},
-		"one column":   {"Tea\nCake\n", []string{"Tea", "Cake"}},
+		"heads in two tiers": {"Town,Catch,,Crew\n,2023,2024,\nAlta,5,7,2\n",
+			[]string{"Town|Catch 2023|Catch 2024|Crew", "Alta|5|7|2 (under Town|Catch 2023|Catch 2024|Crew)"}},
+		"two tables": {"Town,Boats\nAlta,5\n\nOslo,7\n\nStaff\nName,Age\nAnn,41\n", []string{"Town|Boats",
+			"Alta|5 (under Town|Boats)", "Oslo|7 (under Town|Boats)", "Staff (under Town|Boats)", "Name|Age", "Ann|41 (under Name|Age)"}},
+		"doubled line ends": {"Town,Boats\r\r\nAlta,5\r\r\nOslo,none\r\r\n",
+			[]string{"Town|Boats", "Alta|5 (under Town|Boats)", "Oslo|none (under Town|Boats)"}},
+		"one column": {"Tea\nCake\n", []string{"Tea", "Cake"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantOutline(t, mustRead(t, &shared, upload(t, "a.csv", c.text)), c.want...)

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"io"
 	"slices"
@@ -111,14 +112,6 @@ func (w *workbookReader) sheet(name, part string) error {
 	if err := w.rows(name, odd); err != nil {
 		return err
 	}
-	comments, _ := w.book.GetComments(name) // the cells are worth having without them
-	for _, comment := range comments {
-		w.write(comment.Text)
-		for _, run := range comment.Paragraph {
-			w.write(run.Text)
-		}
-		w.endParagraph(0)
-	}
 	for _, text := range slices.Compact(margins) {
 		w.add(document.Block{Text: text})
 	}
@@ -141,7 +134,7 @@ func (w *workbookReader) rows(sheet string, odd map[int][]oddCell) error {
 			if c.column > len(cells) {
 				continue // a style on nothing
 			}
-			value := cells[c.column-1]
+			value := cmp.Or(c.number, cells[c.column-1])
 			if c.unsaved {
 				value = w.calculate(sheet, c.column, row, deadline)
 			}
@@ -172,7 +165,7 @@ func (w *workbookReader) calculate(sheet string, column, row int, deadline time.
 	return "=" + strings.TrimPrefix(formula, "=")
 }
 
-// floating reads what lies over a sheet's cells: text boxes, charts and boxes to tick.
+// floating reads what lies over a sheet's cells: comments, text boxes, charts and boxes to tick.
 func (w *workbookReader) floating(sheet, part string) error {
 	links, err := w.archive.relations(part)
 	if err != nil {
@@ -180,6 +173,10 @@ func (w *workbookReader) floating(sheet, part string) error {
 	}
 	for _, link := range links {
 		switch link.kind {
+		case "comments":
+			if err := w.comments(link.target); err != nil {
+				return err
+			}
 		case "drawing":
 			if err := w.drawing(link.target); err != nil {
 				return err
@@ -200,6 +197,15 @@ func (w *workbookReader) floating(sheet, part string) error {
 		w.warnPictures()
 	}
 	return nil
+}
+
+func (w *workbookReader) comments(part string) error {
+	root, err := w.archive.xml(part)
+	for comment := range root.all("comment") {
+		text := comment.child("text")
+		w.add(document.Block{Text: text.child("t").ownText() + w.cellText(oddCell{runs: text}, "")})
+	}
+	return err
 }
 
 func (w *workbookReader) drawing(part string) error {

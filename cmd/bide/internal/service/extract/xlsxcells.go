@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,17 +12,19 @@ import (
 
 // A cellSurvey finds the cells that show something other than the value that excelize gives.
 type cellSurvey struct {
-	looks       []look        // by a cell's style
+	formats     []oddCell     // what is odd about all cells of a style, by its index
 	richStrings map[int]*node // the shared strings that are made of runs, by index
 	stale       bool          // the workbook asks to be calculated, so a result of 0 is a placeholder
 }
 
 // An oddCell is such a cell.
 type oddCell struct {
-	column  int // from 1
-	look    look
-	runs    *node // its text, if that is made of runs
-	unsaved bool  // it has a formula with no result
+	column    int // from 1
+	textStyle textStyle
+	runs      *node  // its text, if that is made of runs
+	unsaved   bool   // it has a formula with no result
+	plain     bool   // its format is one that would give another number
+	number    string // as stored, if so
 }
 
 func newCellSurvey(a *archive, workbook *node, links []relation) (*cellSurvey, error) {
@@ -33,8 +36,13 @@ func newCellSurvey(a *archive, workbook *node, links []relation) (*cellSurvey, e
 	}
 	styleSheet := (&node{children: styles}).first("styleSheet")
 	fonts := slices.Collect(styleSheet.child("fonts").all("font"))
+	plain := map[string]bool{}
+	for format := range styleSheet.child("numFmts").all("numFmt") {
+		plain[format.attr("numFmtId")] = misleads(format.attr("formatCode"))
+	}
 	for format := range styleSheet.child("cellXfs").all("xf") {
-		s.looks = append(s.looks, cellLook(at(fonts, format.number("fontId"))))
+		s.formats = append(s.formats,
+			oddCell{textStyle: cellStyle(at(fonts, format.number("fontId"))), plain: plain[format.attr("numFmtId")]})
 	}
 	i := slices.IndexFunc(links, func(l relation) bool { return l.kind == "sharedStrings" })
 	if i < 0 {
@@ -49,12 +57,24 @@ func newCellSurvey(a *archive, workbook *node, links []relation) (*cellSurvey, e
 	})
 }
 
-func cellLook(font *node) look {
-	l := officeLook(func(name string) *node { return font.child(name) })
-	if symbolFontNamed(l.font) == nil {
-		l.font = ""
+var formatCondition = regexp.MustCompile(`\[[<>=]`)
+
+// misleads reports whether a number format has conditions, which excelize ignores, or tells a negative number
+// by its colour alone.
+func misleads(format string) bool {
+	return formatCondition.MatchString(format) || looksPositive(at(strings.Split(format, ";"), 1))
+}
+
+func looksPositive(number string) bool {
+	return strings.ContainsAny(number, "0123456789#") && !strings.ContainsAny(number, "-−(▲△")
+}
+
+func cellStyle(font *node) textStyle {
+	style := officeStyle(func(name string) *node { return font.child(name) })
+	if symbolFontNamed(style.font) == nil {
+		style.font = ""
 	}
-	return l
+	return style
 }
 
 // at returns an element, or the zero value if there is no such index.
@@ -98,7 +118,10 @@ func (s *cellSurvey) sheet(a *archive, part string) (odd map[int][]oddCell, marg
 }
 
 func (s *cellSurvey) cell(n *node) oddCell {
-	c, value := oddCell{look: at(s.looks, n.number("s"))}, n.child("v")
+	c, value := at(s.formats, n.number("s")), n.child("v")
+	if c.plain && cmp.Or(n.attr("t"), "n") == "n" {
+		c.number = storedValue(value.ownText(), "")
+	}
 	switch text := value.ownText(); {
 	case n.child("f") != nil:
 		emptyText := value != nil && n.attr("t") == "str"
@@ -116,14 +139,14 @@ func (s *cellSurvey) cell(n *node) oddCell {
 func (r *reader) cellText(c oddCell, value string) string {
 	blocks := r.capture(func() {
 		if c.runs == nil {
-			r.writeAs(c.look, value)
+			r.writeAs(c.textStyle, value)
 		}
 		for run := range c.runs.all("r") {
-			l := c.look
+			style := c.textStyle
 			if own := run.child("rPr"); own != nil {
-				l = cellLook(own)
+				style = cellStyle(own)
 			}
-			r.writeAs(l, strings.ReplaceAll(run.child("t").ownText(), "_x000D_", ""))
+			r.writeAs(style, strings.ReplaceAll(run.child("t").ownText(), "_x000D_", ""))
 		}
 	})
 	return at(blocks, 0).Text

@@ -38,6 +38,12 @@ func (a *archive) xml(name string) (*node, error) {
 	return open[0], err
 }
 
+// take is xml for a part that many others may link to. It removes the part, so that it is read only once.
+func (a *archive) take(name string) (*node, error) {
+	defer delete(a.parts, strings.ToLower(name))
+	return a.xml(name)
+}
+
 // stream passes on the elements of the given names one by one, so the part may be most of the file.
 func (a *archive) stream(name string, elements []string, visit func(*node)) error {
 	part, err := a.open(name, a.unpacked)

@@ -12,6 +12,9 @@ const (
 
 	// maxColumns is the most that a page or a table has. More strips than this are scattered labels.
 	maxColumns = 100
+
+	// smallPrint is how many times larger a page's text is than a running header that stands close to it.
+	smallPrint = 1.25
 )
 
 // readColumns reads each run of bands that a gutter parts a column at a time, and the rest from the top.
@@ -19,7 +22,7 @@ func (r *reader) readColumns(fragments []*fragment, depth int) {
 	bands, done := bandsOf(fragments), 0
 	for i := 0; i < len(bands) && depth < maxDepth; {
 		from, to, cover := sideBySide(bands, done, i)
-		if columns := columnsOf(fragmentsIn(bands[from:to]), cover); len(columns) > 1 {
+		if columns := columnsOf(fragmentsIn(bands[from:to]), cover); len(columns) > 1 && !isRuledRow(bands, from, to) {
 			r.readColumn(bands[done:from])
 			for _, column := range columns {
 				r.readColumns(column, depth+1)
@@ -31,12 +34,25 @@ func (r *reader) readColumns(fragments []*fragment, depth int) {
 	r.readColumn(bands[done:])
 }
 
+// isRuledRow reports whether a run of bands is a few lines between two rules, with more cells beyond one of them.
+func isRuledRow(bands []band, from, to int) bool {
+	const tallestRow = 8 // bands
+	if from == 0 || to == len(bands) || to-from > tallestRow || !bands[from-1].isRule() || !bands[to].isRule() {
+		return false
+	}
+	hasCells := func(beyond []band) bool {
+		return slices.ContainsFunc(beyond, func(b band) bool { return len(b.fragments) > 1 })
+	}
+	return hasCells(bands[max(from-3, 0):from]) || hasCells(bands[to:min(to+3, len(bands))])
+}
+
 // sideBySide returns the run of bands around the ith through which a gap runs down, and the strips that they
 // cover. A line that stands apart at either end, as a running header does, is left out.
 func sideBySide(bands []band, first, i int) (from, to int, cover []span) {
 	apart := func(b, other int) bool {
 		gap := max(bands[other].from-bands[b].to, bands[b].from-bands[other].to)
-		return gap > 1.6*bands[b].size && bands[b].length() < 1.5*bands[b].size
+		smaller := gap > bands[b].size && bands[other].size > smallPrint*bands[b].size
+		return (smaller || gap > 1.6*bands[b].size) && bands[b].length() < 1.5*bands[b].size
 	}
 	cover = strips(nil, bands[i].fragments)
 	if len(cover) < 2 || len(cover) > maxColumns || i+1 < len(bands) && apart(i, i+1) {
@@ -188,7 +204,7 @@ func flows(lines []line, texts []string) bool {
 	for i := 1; i < len(lines); i++ {
 		l := lines[i-1]
 		if l.width() > max(0.7*widest, narrowest*l.size) && lines[i].baseline-l.baseline < 2.5*l.size &&
-			isWordy(texts[i-1]) && goesOn(texts[i-1], texts[i]) {
+			!l.hasCells() && isWordy(texts[i-1]) && goesOn(texts[i-1], texts[i]) {
 			wraps++
 		}
 	}
@@ -196,6 +212,17 @@ func flows(lines []line, texts []string) bool {
 }
 
 func (l line) width() float64 { return l.fragments[len(l.fragments)-1].Right - l.fragments[0].Left }
+
+// hasCells reports whether a line has a gap that is too wide for a justified space.
+func (l line) hasCells() bool {
+	const widestSpace = 3 // ems
+	for i, f := range l.fragments[1:] {
+		if f.Left-l.fragments[i].Right > widestSpace*l.size {
+			return true
+		}
+	}
+	return false
+}
 
 // goesOn reports whether next reads as the rest of a sentence.
 func goesOn(text, next string) bool {

@@ -161,6 +161,13 @@ func bandsOf(fragments []*fragment) (bands []band) {
 	return bands
 }
 
+func (b band) isRule() bool { return count(b.fragments, (*fragment).isRule) == len(b.fragments) }
+
+// isHeads reports whether a band is several fragments in bold.
+func (b band) isHeads() bool {
+	return len(b.fragments) > 1 && !slices.ContainsFunc(b.fragments, func(f *fragment) bool { return f.words == nil || !f.words[0].bold })
+}
+
 func fragmentsIn(bands []band) (all []*fragment) {
 	for _, b := range bands {
 		all = append(all, b.fragments...)

@@ -42,6 +42,16 @@ func byColumn(page Page, edges ...int) Page {
 	return page
 }
 
+// byCell is byColumn for only the drawing's lines from first to last.
+func byCell(page Page, first, last int, edges ...int) Page {
+	line := func(n int) int {
+		return slices.IndexFunc(page.Glyphs, func(g Glyph) bool { return g.Origin.Y == float64(n*leading) })
+	}
+	row := page.Glyphs[line(first):line(last+1)]
+	copy(row, byColumn(Page{Glyphs: row}, edges...).Glyphs)
+	return page
+}
+
 func turned(page Page, degrees float64) (out Page) {
 	t := newTurn(-degrees)
 	for _, g := range page.Glyphs {
@@ -150,6 +160,67 @@ var layouts = []struct {
 		Pilot    Guides ships         Tower`), `#Post|Duty|Office
 		Master|Looks after all the moorings and takes the monthly dues|Quay
 		Pilot|Guides ships|Tower`},
+	{"heads at the left of their columns, and figures at the right", typeset(`
+		Town    Boats   Nets
+		Alta          5      10
+		Molde         7      20`), `#Town|Boats|Nets
+		Alta|5|10
+		Molde|7|20`},
+	{"a centred head over a long cell", typeset(`
+		           Item         Price   Stock
+		Oar                     12.50   4
+		Mainsail in tan canvas          17
+		Rope                    7.00    2`), `#Item|Price|Stock
+		Oar|12.50|4
+		Mainsail in tan canvas||17
+		Rope|7.00|2`},
+	{"a first column that wraps", typeset(`
+		Date   Details    Paid
+
+		1      Fuel       5.00
+		May
+
+		2      Rope and   20.00
+		May    tar
+
+		3      Fish       9.00
+		May`), `#Date|Details|Paid
+		1 May|Fuel|5.00
+		2 May|Rope and tar|20.00
+		3 May|Fish|9.00`},
+	{"cells in small letters", typeset(`
+		Option            Default   Meaning
+		timeout           30        how long to wait for any reply at all
+		retries           3         how often to try again after a failure
+		verbose           no        whether to print each of the requests
+		proxy                       the address of a proxy`), `#Option|Default|Meaning
+		timeout|30|how long to wait for any reply at all
+		retries|3|how often to try again after a failure
+		verbose|no|whether to print each of the requests
+		proxy||the address of a proxy`},
+	{"rules between the cells of every other row", typeset(`
+		+------+-----+-----+
+		|Town   Cod   Ling |
+		+------+-----+-----+
+		|Oslo  |12   |7    |
+		+------+-----+-----+
+		|Molde        9    |
+		+------+-----+-----+`), `#Town|Cod|Ling
+		Oslo|12|7
+		Molde||9`},
+	{"a wrapped row between rules", byCell(typeset(`
+		Name   Role                     Hours
+		-------------------------------------
+		Cy     Pilot and also relief    12
+		Dow    coxswain of the boat
+		-------------------------------------
+		Di     Diver                    7
+		-------------------------------------
+		Ed     Clerk                    9
+		-------------------------------------`), 3, 4, 7, 32), `#Name|Role|Hours
+		Cy Dow|Pilot and also relief coxswain of the boat|12
+		Di|Diver|7
+		Ed|Clerk|9`},
 	{"lists side by side", byColumn(typeset(`
 		• Boats    • Cod     • North
 		• Nets     • Ling    • South

@@ -118,11 +118,26 @@ func (g *grid) table(fragments []*fragment) *Table {
 	// A merged cell's text goes in the first row and column that it covers.
 	inBand := make([][]*fragment, len(bands))
 	columnOf := make(map[*fragment]int, len(fragments))
+	cellOf := func(f *fragment) (cell [2]int, fits bool) {
+		c := reaching(columns, f.anchor().X)
+		return [2]int{c, reaching(bands, f.anchor().Y)}, f.Right <= columns[c].to
+	}
+	occupied := map[[2]int]bool{}
+	for _, f := range fragments {
+		if cell, fits := cellOf(f); fits {
+			occupied[cell] = true
+		}
+	}
 	for _, f := range fragments {
 		at := f.anchor()
-		c, b := reaching(columns, at.X), reaching(bands, at.Y)
+		own, fits := cellOf(f)
+		c, b := own[0], own[1]
 		for c > 0 && !anyRule(g.down, columns[c-1].to, columns[c].from, at.Y) {
 			c--
+		}
+		unruled := !anyRule(g.down, columns[0].to, columns[len(columns)-1].from, at.Y)
+		if unruled && fits && occupied[[2]int{c, b}] { // not merged, but in a row that has no rules between its cells
+			c = own[0]
 		}
 		closed := func(y float64) bool { return anyRule(g.down, columns[c].to, columns[c].to, y) }
 		for b > 0 && !anyRule(g.across, bands[b-1].to, bands[b].from, at.X) && closed(bands[b-1].middle()) == closed(at.Y) {

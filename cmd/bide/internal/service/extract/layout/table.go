@@ -37,6 +37,7 @@ type row struct {
 	cells          []string
 	bold           bool
 	baseline, size float64 // of its last line
+	room           float64 // in ems, after its first cell; 0 if not known
 }
 
 func rowOf(l line, columns int, columnOf func(*fragment) int) row {
@@ -80,20 +81,36 @@ func paddedRows(lines []row) (rows []row) {
 	for i := 1; i < len(lines); i++ {
 		leading = min(leading, max(step(i), 1.1))
 	}
-	from := 0
-	for to := 1; to <= len(lines); to++ {
-		if to < len(lines) && step(to) < 1.25*leading {
-			continue
+	var groups [][]row
+	for from, to := 0, 1; to <= len(lines); to++ {
+		if to == len(lines) || step(to) >= 1.25*leading {
+			groups, from = append(groups, lines[from:to]), to
 		}
-		group := lines[from:to]
-		if len(group) < len(lines) && count(group, func(l row) bool { return l.filled() > 1 }) == 1 && group[0].cells[0] == "" {
+	}
+	for _, group := range groups {
+		centred := count(group, func(l row) bool { return l.filled() > 1 }) == 1 && group[0].cells[0] == ""
+		if len(groups) > 1 && centred || len(groups) > 2 && tapers(group) {
 			rows = append(rows, stacked(group))
 		} else {
 			rows = append(rows, rowsOf(group)...)
 		}
-		from = to
 	}
 	return rows
+}
+
+// tapers reports whether each later line has fewer cells than the first, and only words under other text.
+func tapers(lines []row) bool {
+	for i, l := range lines[1:] {
+		for c, cell := range l.cells {
+			if cell != "" && (lines[i].cells[c] == "" || isFigure(cell) || !strings.ContainsFunc(cell, unicode.IsLetter)) {
+				return false
+			}
+		}
+		if l.filled() >= lines[0].filled() {
+			return false
+		}
+	}
+	return true
 }
 
 // rowsOf joins each line that only holds the rest of some cells to the row above it.
@@ -122,6 +139,8 @@ func wraps(first, last, next row) bool {
 		return true // a short cell, centred beside one that wraps
 	case step > leading:
 		return false
+	case next.filled() > 1 && next.cells[0] != "" && last.room > float64(len(next.cells[0])):
+		return false // its first cell would have fitted on the line above
 	}
 	return next.cells[0] == "" && (next.filled() < first.filled()-1 || next.startsSmall() || next.filled() == 1) ||
 		next.filled() < first.filled() && next.startsSmall()

@@ -10,11 +10,17 @@ import (
 func (r *reader) readColumn(bands []band) {
 	for len(bands) > 0 {
 		n := nextRun(bands)
-		fragments := fragmentsIn(bands[:n])
-		if t := unruledTable(fragments); t != nil {
+		t := unruledTable(fragmentsIn(bands[:n]))
+		// Short lines above a table may share its gaps.
+		if heads := slices.IndexFunc(bands[:n], band.isHeads); t == nil && heads > 0 {
+			if t = unruledTable(fragmentsIn(bands[heads:n])); t != nil {
+				r.readAsStored(fragmentsIn(bands[:heads]))
+			}
+		}
+		if t != nil {
 			r.blocks = append(r.blocks, Block{Table: t})
 		} else {
-			r.readAsStored(fragments)
+			r.readAsStored(fragmentsIn(bands[:n]))
 		}
 		bands = bands[n:]
 	}
@@ -94,11 +100,13 @@ func alignedRun(bands []band) int {
 		if i > 0 && (gap > rowGap*min(size, lastSize) || max(size, lastSize) > otherType*min(size, lastSize)) {
 			break
 		}
-		if len(wider) < len(cover) && (len(own) == 1 || n > 2 && gap > lastGap+size/2) {
+		if len(wider) < len(cover) && (len(own) == 1 || n > 2 && gap > lastGap+size/2) ||
+			n > 2 && gap > size && min(lastSize, bands[0].size) > smallPrint*size {
 			break // a line across the columns, or a running footer
 		}
 		// A lone fragment may end the run only if it is the rest of a cell, and not the next heading.
-		if len(own) > 1 || n == last+1 && gap < size && (own[0].from > cover[0].to || goesOn("", text[0].words[0].text)) {
+		if len(own) > 1 || n == last+1 && gap < size && (own[0].from > cover[0].to || n > 2 && gap < lastGap-size/4 ||
+			goesOn("", text[0].words[0].text)) {
 			n = i + 1
 		}
 		cover, last, lastSize, lastGap = wider, i, size, gap
@@ -126,7 +134,9 @@ func unruledTable(fragments []*fragment) *Table {
 	bands := make([][]row, len(rules)+1)
 	for _, l := range lines {
 		i, _ := slices.BinarySearch(rules, l.baseline)
-		bands[i] = append(bands[i], rowOf(l, len(columns), func(f *fragment) int { return reaching(columns, f.Left) }))
+		r := rowOf(l, len(columns), func(f *fragment) int { return reaching(columns, f.Left) })
+		r.room = (columns[1].from - l.fragments[0].Right) / l.size
+		bands[i] = append(bands[i], r)
 	}
 	var rows []row
 	for _, lines := range bands {
@@ -165,15 +175,21 @@ func columnsUnder(lines []line) []span {
 		}
 	}
 	const fewLines = 12 // of so many, one may cross a gap
-	columns := crowded(full, len(counts)/fewLines)
-	if len(columns) == 0 {
-		return nil
+	partedBy := func(gap float64) []span {
+		columns := merged(crowded(full, len(counts)/fewLines), gap*full[0].size)
+		if len(columns) == 0 {
+			return nil
+		}
+		outside := slices.DeleteFunc(slices.Concat(rest, full), func(f *fragment) bool {
+			return columns[reaching(columns, f.Left)].overlaps(f.across())
+		})
+		return withHeadsInLine(merged(append(columns, stripsApart(gap, nil, outside)...), gap*full[0].size), lines)
 	}
-	outside := slices.DeleteFunc(append(rest, full...), func(f *fragment) bool {
-		return columns[reaching(columns, f.Left)].overlaps(f.across())
-	})
-	columns = merged(append(columns, strips(nil, outside)...), cellGap*full[0].size)
-	return withHeadsInLine(columns, lines)
+	// In a spreadsheet, figures at the right of one column all but touch the head at the left of the next.
+	if tight := partedBy(0); len(tight) == len(lines[0].fragments) && len(tight) == counts[len(counts)/2] {
+		return tight
+	}
+	return partedBy(cellGap)
 }
 
 // crowded returns the stretches across that more than few fragments cover.
@@ -189,7 +205,7 @@ func crowded(fragments []*fragment, few int) (spans []span) {
 			spans = append(spans, span{lefts[i], rights[i-few]})
 		}
 	}
-	return merged(spans, cellGap*fragments[0].size)
+	return spans
 }
 
 // withHeadsInLine joins two columns if one has only a head, and the other all but a head.
@@ -198,10 +214,16 @@ func withHeadsInLine(columns []span, lines []line) (joined []span) {
 		return columns
 	}
 	inHead, below := make([]bool, len(columns)), make([]bool, len(columns))
+	hasFigure := func(l line) bool {
+		return slices.ContainsFunc(l.fragments, func(f *fragment) bool { return isFigure(f.words[0].text) })
+	}
+	ofFigures := 2*count(lines, hasFigure) >= len(lines)
 	for i, l := range lines {
+		heads := i == 0 || ofFigures && len(l.fragments) == len(lines[0].fragments) && !hasFigure(l)
 		for _, f := range l.fragments {
-			for c := reaching(columns, f.Left); c < len(columns) && columns[c].overlaps(f.across()); c++ {
-				inHead[c], below[c] = inHead[c] || i == 0, below[c] || i > 0
+			first := reaching(columns, f.Left)
+			for c := first; c < len(columns) && columns[c].overlaps(f.across()); c++ {
+				inHead[c], below[c] = inHead[c] || heads, below[c] || !heads && c == first
 			}
 		}
 	}
@@ -243,7 +265,7 @@ func censusOf(rows []row) (n census) {
 			tally(&n.capitals, unicode.IsUpper(firstRune(cell)))
 			tally(&n.long, len(cell) > longCell)
 			tally(&n.items, several && listMarker.MatchString(first))
-			if i > 0 {
+			if i > 0 && count(r.cells, isTerse) < 2 {
 				above := rows[i-1].cells[c]
 				tally(&n.torn, len(above) > wrappedLine && goesOn(above, cell) && isWordy(above))
 			}
@@ -251,6 +273,8 @@ func censusOf(rows []row) (n census) {
 	}
 	return n
 }
+
+func isTerse(cell string) bool { return cell != "" && !isWordy(cell) }
 
 // isTable turns down what only happens to line up.
 func isTable(rows []row, columns []span, size float64) bool {
@@ -261,11 +285,12 @@ func isTable(rows []row, columns []span, size float64) bool {
 	}
 	sparse := n.fullRows < 2 || 2*n.fullRows < len(rows) || 3*n.cells < len(rows)*len(columns)
 	prose := 4*n.torn >= len(rows) || len(columns) == 2 && n.long > 0 // beside line numbers or side headings
+	headed := rows[0].bold && rows[0].filled() == len(columns) && !rows[len(rows)-1].bold
 	lists := 3*n.items > 2*n.cells || len(columns) == 2 && 2*n.markers > len(rows)
 	switch {
-	case sparse, prose, lists, 4*n.formulas > n.cells, isDrawing(rows):
+	case sparse, prose && !headed, lists, 4*n.formulas > n.cells, isDrawing(rows):
 		return false
-	case widest < clearGap:
+	case widest < clearGap && !headed:
 		return n.fullRows > 2 && (3*n.figures >= n.cells || 4*(n.figures+n.capitals) >= 3*n.cells)
 	}
 	return n.fullRows > 2 || 4*n.figures >= n.cells

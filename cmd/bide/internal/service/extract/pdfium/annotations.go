@@ -2,13 +2,20 @@ package pdfium
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/service/extract/layout"
 )
 
 // A Field is a part of a form that has been filled in. Its value is no part of the page's text.
-type Field struct{ Name, Value string }
+type Field struct {
+	Name, Value string
+	Box         layout.Box
+	Unnamed     bool // its name is one that a program made up, such as Text1
+}
+
+var madeUpName = regexp.MustCompile(`(?i)^(?:text|field|box|combo|list|dropdown|untitled|undefined|f|[^\pL])*$`)
 
 func (p *Page) readAnnotations() {
 	const link, strikeOut, popup, pinnedFile, widget = 2, 12, 16, 17, 20
@@ -65,13 +72,18 @@ func (p *Page) readField(widget word) {
 	if d.form == 0 {
 		return
 	}
-	var value string
-	switch kind := d.call("FPDFAnnot_GetFormFieldType", d.form, widget); kind {
+	var (
+		value string
+		box   layout.Box
+	)
+	if d.is("FPDFAnnot_GetRect", widget, d.out) {
+		box = d.outBox(flipped)
+	}
+	kind := d.call("FPDFAnnot_GetFormFieldType", d.form, widget)
+	switch kind {
 	case checkBox, radioButton:
 		ticked := d.is("FPDFAnnot_IsChecked", d.form, widget)
-		if d.is("FPDFAnnot_GetRect", widget, d.out) {
-			p.Boxes = append(p.Boxes, layout.CheckBox{Box: d.outBox(flipped), Ticked: ticked})
-		}
+		p.Boxes = append(p.Boxes, layout.CheckBox{Box: box, Ticked: ticked})
 		if ticked && kind == checkBox {
 			value = "checked"
 		} else if ticked {
@@ -82,8 +94,9 @@ func (p *Page) readField(widget word) {
 	}
 	if value = strings.TrimSpace(value); value != "" {
 		name := d.text("FPDFAnnot_GetFormFieldName", d.form, widget)
-		name = name[strings.LastIndex(name, ".")+1:]
-		p.Fields = append(p.Fields, Field{cmp.Or(d.text("FPDFAnnot_GetFormFieldAlternateName", d.form, widget), name), value})
+		name = cmp.Or(d.text("FPDFAnnot_GetFormFieldAlternateName", d.form, widget), name[strings.LastIndex(name, ".")+1:])
+		typed := kind != checkBox && kind != radioButton // which stand by their labels already
+		p.Fields = append(p.Fields, Field{name, value, box, typed && madeUpName.MatchString(name)})
 	}
 }
 

@@ -42,7 +42,9 @@ func (p *Page) readGlyphs() {
 			}
 			continue
 		}
-		if next := d.call("FPDFText_GetTextObject", chars, i); next != object || face == nil {
+		next := d.call("FPDFText_GetTextObject", chars, i)
+		isFirst := next != object || face == nil
+		if isFirst {
 			object, face = next, d.fontOf(next, fonts)
 			style = d.styleOf(chars, i, object)
 			style.Bold = face.bold
@@ -56,13 +58,17 @@ func (p *Page) readGlyphs() {
 		if c != ' ' {
 			d.call("FPDFText_GetLooseCharBox", chars, i, d.out)
 			g.Box = d.outBox(flipped)
+			// A glyph that says what it stands for, as Chromium's Arabic does, is measured by its ink alone.
+			if bearing := g.Box.Left - g.Origin.X; g.Angle == 0 && bearing > 0 && bearing < g.Size/5 && isFirst {
+				g.Box.Left = g.Origin.X
+			}
 		}
 		switch bare := d.is("FPDFText_HasUnicodeMapError", chars, i); {
 		case c == lineEndHyphen && d.is("FPDFText_IsHyphen", chars, i):
 			g.Char = '-'
 		case bare && face.symbols == nil:
 			g.Char, face.unmapped = c, append(face.unmapped, len(p.Glyphs))
-		case c > 0xf020 && c <= 0xf0ff && face.name == "OpenSymbol":
+		case face.name == "OpenSymbol" && isImitation(c):
 			g.Char = cmp.Or(d.symbols(imitated(byte(c), g.Box.Width()/g.Size))[byte(c)], unicode.ReplacementChar)
 		default:
 			g.Char = face.decode(c, bare)

@@ -1,6 +1,9 @@
 package pdfium
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // texSigns returns what the codes of one of TeX's fonts for mathematics stand for, where it names them in a
 // way of its own, as nearly every paper with a formula does. It returns nil for any other font.
@@ -26,6 +29,13 @@ var (
 		0x5b: '⋃', 0x5c: '⋂', 0x68: '[', 0x69: ']', 0x6e: '{', 0x6f: '}', 0x70: '√', 0x71: '√', 0x72: '√', 0x73: '√',
 	}
 )
+
+// isImitation reports whether a character of OpenSymbol is a code of another font's. It has no Latin letters,
+// and few other signs of Latin-1.
+func isImitation(c rune) bool {
+	return 0xf020 < c && c <= 0xf0ff ||
+		c <= unicode.MaxLatin1 && (unicode.IsLetter(c) || c > '\u00a0') && !strings.ContainsRune("±×÷¬·°µ", c)
+}
 
 // imitated returns the font that a glyph of LibreOffice's OpenSymbol stands in for, or "" if that is not clear.
 // It keeps the codes of both Symbol and Wingdings, but Wingdings' pictures are the wider. The width is in ems.
