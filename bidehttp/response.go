@@ -44,6 +44,7 @@ func readProblem(status int, header http.Header, body []byte) *Problem {
 	var members struct {
 		Code, Detail, Message, Title string
 		Error                        any
+		ErrorMessage                 string `json:"error_message"`
 	}
 	_ = json.Unmarshal(body, &members) // members of the wrong type stay empty
 	message, _ := members.Error.(string)
@@ -52,7 +53,7 @@ func readProblem(status int, header http.Header, body []byte) *Problem {
 		code, _ := nested["code"].(string)
 		members.Code = cmp.Or(members.Code, code)
 	}
-	detail := cmp.Or(members.Detail, requestFaults(body), members.Message, message, members.Title)
+	detail := cmp.Or(members.Detail, requestFaults(body), members.ErrorMessage, members.Message, message, members.Title)
 	if text := strings.TrimSpace(string(body)); detail == "" && !strings.HasPrefix(text, "<") {
 		detail = fmt.Sprintf("%.300s", text) // a proxy's page of HTML would say no more than its status
 	}

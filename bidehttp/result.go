@@ -68,13 +68,29 @@ func Track[T any](e Endpoint) bide.Source[JobStatus[T]] {
 		r, err := conclude[T](ctx, q, s, v.Outcome, resultURL)
 		switch v.Outcome {
 		case jobstate.Failed:
-			err = fmt.Errorf("%w: %s: %w", bide.ErrJobFailed, v.Reason(), readProblem(s.status, s.header, s.body))
+			err = &jobFailure{v.Reason(), readProblem(s.status, s.header, s.body)}
 		case jobstate.Unknown:
 			err = bide.Permanent(fmt.Errorf("%w: %s", ErrUnknownState, v.Reason()))
 		}
 		status := JobStatus[T]{Value: r.Value, Field: v.Field, Word: v.Word, Progress: v.Progress}
 		return bide.Reading[JobStatus[T]]{Value: status, Done: r.Done, Unchanged: r.Unchanged}, err
 	})
+}
+
+// A jobFailure is told by the body of a 2xx, so its message leaves the status out.
+type jobFailure struct {
+	reason  string
+	problem *Problem
+}
+
+func (f *jobFailure) Unwrap() []error { return []error{bide.ErrJobFailed, f.problem} }
+
+func (f *jobFailure) Error() string {
+	message := fmt.Sprintf("%v: %s", bide.ErrJobFailed, f.reason)
+	if bytes.HasPrefix(bytes.TrimSpace(f.problem.Body), []byte(f.problem.Detail)) { // it has no message of its own
+		return message
+	}
+	return message + ": " + f.problem.Detail
 }
 
 // isInterruption reports whether a URL that has been telling a job's state in 200s now gives a page, as

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -107,13 +106,6 @@ func (w *waiter) explain(err error) error {
 		return exitError{exitUsage, "the job has been started, but it is not at " + w.guessed + "\n" + adviceToFollow}
 	case answered && errors.Is(err, bide.ErrJobFailed):
 		w.seen.body = p.Body
-		if p.Status/100 == 2 { // its status would only confuse
-			detail := ""
-			if p.Detail != "" && !strings.HasPrefix(string(bytes.TrimSpace(p.Body)), p.Detail) {
-				detail = ": " + p.Detail
-			}
-			return exitError{exitFailed, strings.TrimSuffix(err.Error(), ": "+p.Error()) + detail}
-		}
 	}
 	if _, isJSON := jq.Parse(w.body); answered && isJSON && w.header.Get("Content-Type") == curl.FormType &&
 		(p.Status == http.StatusBadRequest || p.Status == http.StatusUnsupportedMediaType || p.Status == http.StatusUnprocessableEntity) {
