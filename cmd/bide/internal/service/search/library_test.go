@@ -156,7 +156,9 @@ func TestWhatComesFirstAndWhatIsWeak(t *testing.T) {
 			}
 		}
 		for _, alpha := range []float64{0, 1} {
-			for query, want := range map[string]bool{"Ilse Varga": false, "KX4471B": false, "install a printer driver": true} {
+			for query, want := range map[string]bool{
+				"Ilse Varga": false, "KX4471B": false, "KX-4471-Z": true, "install a printer driver": true,
+			} {
 				if result, _ := l.find(Query{Text: query, Alpha: alpha}); result.Weak != want {
 					t.Errorf("%q with alpha %v: weak is %t", query, alpha, result.Weak)
 				}

@@ -91,8 +91,8 @@ func (s *Searcher) match(
 	if alpha > 0 {
 		g.Go(func() (err error) { meaning, err = s.byMeaning(both, model, p); return err })
 	}
-	if err = g.Wait(); err == nil && alpha == 1 && weak(words, meaning) {
-		words, err = s.byWords(ctx, p) // they may show that it is no weak match, or be all there is
+	if err = g.Wait(); err == nil && alpha == 1 && (weak(words, meaning) || len(codesIn(p.text)) > 0) {
+		words, err = s.byWords(ctx, p) // they may decide whether the match is weak, or be all there is
 	}
 	return words, meaning, err
 }
