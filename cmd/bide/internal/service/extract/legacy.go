@@ -64,7 +64,7 @@ func (r *reader) readLegacy(format string, src source) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return document.Fail(document.Corrupt,
 			"LibreOffice could not convert the %s file: it is damaged, or LibreOffice is installed without "+
-				"Writer, Impress or Calc. Save the file as %s or PDF.",
+				"Writer, Impress or Calc. Install those and retry, or save the file as %s or PDF.",
 			strings.ToUpper(format), strings.ToUpper(successor))
 	}
 	if format == "rtf" && !r.hasEquations {
@@ -77,7 +77,8 @@ func (r *reader) readLegacy(format string, src source) error {
 // LibreOffice drops them and says nothing.
 func (r *reader) checkRTFEquations(path string) {
 	if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(`\moMath`)) {
-		r.warn("Skipped the equations. Install LibreOffice Math on the server, or save the file as DOCX.")
+		r.warn("Skipped the equations. Install LibreOffice Math on the server and read the document again (bide " +
+			"retry --reread), or save the file as DOCX.")
 	}
 }
 

@@ -21,7 +21,7 @@ type pdfReader struct {
 	underText map[[sha256.Size]byte]scanResult // by how the page looks without its text
 
 	// The pages on which something is not read.
-	damaged, pictures, unmapped []int
+	damaged, pictures, overlays, unmapped []int
 }
 
 func (r *reader) readPDF(src source) error {
@@ -100,6 +100,7 @@ func (r *pdfReader) readPages() error {
 	r.warnOf(r.damaged, "Skipped %s, which the PDF holds in damaged form. Download or save it again.")
 	r.warnOf(r.pictures, "Skipped the pictures on %s. If they hold text that should be found, upload them as "+
 		"image files.")
+	r.warnOf(r.overlays, "Skipped the stamps or recordings on %s. If a stamp should be found, print the file to a new PDF.")
 	r.warnOf(r.unmapped, "Skipped characters on %s, where a font does not say what they are. Each gap is marked "+
 		"by \ufffd. If they matter, upload the file that the PDF was made from.")
 	return nil
@@ -129,6 +130,9 @@ func (r *pdfReader) readPage() error {
 	}
 	if err != nil {
 		return err
+	}
+	if page.HasOverlays {
+		r.overlays = append(r.overlays, r.page)
 	}
 	r.readFields(page)
 	for _, comment := range page.Comments {

@@ -77,6 +77,7 @@ func TestPDFSaysWhatAReaderSees(t *testing.T) {
 			content: mono + "(You may not keep a dog for 97 crowns) Tj ET 0.5 w 120 703 m 138 703 l S 234 702.7 6 0.5 re f"},
 		{name: "struck by a reviewer", want: "You may go", warning: "struck out", content: mono + "(You may not go) Tj ET",
 			annotation: "/Subtype /StrikeOut /QuadPoints [120 709 138 709 120 697 138 697]"},
+		{name: "a stamp", want: "Invoice", warning: "stamps", content: mono + "(Invoice) Tj ET", annotation: "/Subtype /Stamp"},
 		{name: "underlined, and crossed by a chart's line", want: "You may not go",
 			content: mono + "(You may not go) Tj ET 120 698 18 0.5 re f 10 703 500 0.5 re f"},
 		{name: "boxes with a drawn tick", want: "☐ Yes ☒ No",

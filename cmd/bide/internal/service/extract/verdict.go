@@ -15,7 +15,7 @@ func Verdict(hasText bool, skipped []int) (warnings []string, err error) {
 	case hasText && len(skipped) == 0:
 		return nil, nil
 	case hasText:
-		return []string{fmt.Sprintf("Skipped %s: %s, then delete the document and upload it again.",
+		return []string{fmt.Sprintf("Skipped %s: %s, then read the document again (bide retry --reread).",
 			pageList(skipped), whySkipped())}, nil
 	case len(skipped) > 0:
 		return nil, document.Fail(document.NeedsOCR,

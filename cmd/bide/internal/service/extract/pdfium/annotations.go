@@ -19,6 +19,7 @@ var madeUpName = regexp.MustCompile(`(?i)^(?:text|field|box|combo|list|dropdown|
 
 func (p *Page) readAnnotations() {
 	const link, strikeOut, popup, pinnedFile, widget = 2, 12, 16, 17, 20
+	const freeText, stamp, sound, movie, screen, watermark, model, richMedia = 3, 13, 18, 19, 21, 24, 25, 26
 	d := p.doc
 	if d.form != 0 { // without this no box counts as ticked
 		d.call("FORM_OnAfterLoadPage", p.handle, d.form)
@@ -38,6 +39,13 @@ func (p *Page) readAnnotations() {
 			p.readComment(annotation)
 		case strikeOut:
 			p.readStrikeOut(annotation)
+			p.readComment(annotation)
+		case freeText, stamp, watermark:
+			comments := len(p.Comments)
+			p.readComment(annotation)
+			p.HasOverlays = p.HasOverlays || len(p.Comments) == comments
+		case sound, movie, screen, model, richMedia:
+			p.HasOverlays = true
 			p.readComment(annotation)
 		default:
 			p.readComment(annotation)

@@ -19,6 +19,8 @@ type Page struct {
 	Comments []string
 	Files    []string // the names of those that are pinned to the page
 
+	HasOverlays bool // stamps, recordings or the like that have no text to give
+
 	doc      *Document
 	handle   word
 	texts    []word // its text objects
