@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
 	"github.com/bide/bide/cmd/bide/internal/service/answer"
@@ -20,12 +22,13 @@ import (
 type cluster struct {
 	testenv.Client
 	replicas []*testenv.Server
+	database string // its URL
 }
 
 func newCluster(t *testing.T, flags ...string) cluster {
 	t.Helper()
 	flags = slices.Concat(testenv.SharedStorage(t), flags, []string{"--trusted-proxy", "127.0.0.1", "--workers"})
-	var c cluster
+	c := cluster{database: flags[slices.Index(flags, "--database-url")+1]}
 	for _, workers := range []string{"0", "2", "2"} {
 		c.replicas = append(c.replicas, testenv.Serve(t, slices.Concat(flags, []string{workers})...))
 	}
@@ -129,6 +132,11 @@ func TestAnAnswerIsServedByAnyReplicaAndOutlivesItsWriter(t *testing.T) {
 	}
 
 	writer.Kill()
+	db, err := pgx.Connect(t.Context(), c.database)
+	testenv.Check(t, err)
+	defer db.Close(t.Context())
+	_, err = db.Exec(t.Context(), `UPDATE answers SET saved_at = saved_at - $1`, answer.Abandoned.Microseconds()) // saves waiting
+	testenv.Check(t, err)
 	if a, err = bide.Poll(t.Context(), src, bide.Policy{}); err != nil || a.ErrorCode != "interrupted" {
 		t.Errorf("after its writer died: %+v, %v", a, err)
 	}
@@ -147,8 +155,8 @@ func TestOddBytesAreNoFaultOnPostgreSQL(t *testing.T) {
 		}
 	}
 	text := testenv.Marker(0, 0) + "\x00"
-	for _, path := range []string{"/search/", "/answers/"} {
-		body := map[string]string{"query_text": text, "question": text}
+	for path, field := range map[string]string{"/search/": "query_text", "/answers/": "question"} {
+		body := map[string]string{field: text}
 		testenv.Check(t, s.Call(http.MethodPost, path, body, nil))
 		body["collection_id"] = "\x00"
 		if err := s.Call(http.MethodPost, path, body, nil); !refused(err, http.StatusNotFound) {

@@ -14,7 +14,7 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
-const diskSize = 16 << 20
+const diskSize = 20 << 20
 
 func smallDisk(t *testing.T) (dir string) {
 	t.Helper()
@@ -36,31 +36,47 @@ func fill(t *testing.T, disk string) (ballast string) {
 	return ballast
 }
 
+// fillThroughService uploads until the disk is full. Most of what fills it is
+// then the database, whose log holds changes that there is no room to fold in.
+func fillThroughService(t *testing.T, s *testenv.Server, disk string) (ids []string) {
+	t.Helper()
+	for {
+		doc, err := s.TryUpload(testenv.Text(len(ids), 100))
+		if refused(err, http.StatusInsufficientStorage) {
+			fill(t, disk)
+			return ids
+		}
+		testenv.Check(t, err)
+		ids = append(ids, doc.ID)
+		testenv.Eventually(t, "it is processed, or the disk is full", func() bool {
+			var free syscall.Statfs_t
+			testenv.Check(t, syscall.Statfs(disk, &free))
+			return s.Document(doc.ID).Status.Ended() || free.Bavail < 16
+		})
+	}
+}
+
 func TestAFullDiskCanBeEmptiedThroughTheService(t *testing.T) {
 	t.Parallel()
-	for _, restart := range []bool{false, true} {
-		disk := smallDisk(t)
-		s := testenv.Serve(t, "--data", filepath.Join(disk, "data"))
-		var ids []string
-		for n := range 3 {
-			name, content := testenv.Text(n, 5)
-			ids = append(ids, s.Wait(s.Upload(name, append(content, bytes.Repeat([]byte("\n"), 1<<20)...))).ID)
-		}
-		if restart {
-			s.Stop()
-		}
-		fill(t, disk)
-		if restart {
+	for name, restart := range map[string]bool{"at once": false, "after a restart": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			disk := smallDisk(t)
+			s := testenv.Serve(t, "--data", filepath.Join(disk, "data"))
+			ids := fillThroughService(t, s, disk)
+			if restart {
+				s.Kill()
+				s.Start()
+			}
+			for _, id := range ids {
+				testenv.Check(t, s.Call(http.MethodDelete, "/documents/"+id, nil, nil))
+			}
+			if code := s.Stop(); code != 0 {
+				t.Errorf("exit code %d", code)
+			}
 			s.Start()
-		}
-		if _, err := s.TryUpload("large.txt", make([]byte, diskSize)); !refused(err, http.StatusInsufficientStorage) {
-			t.Fatalf("got %v, want 507", err)
-		}
-		for _, id := range ids {
-			testenv.Check(t, s.Call(http.MethodDelete, "/documents/"+id, nil, nil))
-		}
-		s.Wait(s.Upload(testenv.Text(9, 1)))
-		s.Stop()
+			s.Wait(s.Upload(testenv.Text(0, 100)))
+		})
 	}
 }
 

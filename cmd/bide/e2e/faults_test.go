@@ -77,7 +77,9 @@ func TestFiveHundredDocumentsThroughFaults(t *testing.T) {
 				ids[n], err = uploadThroughFaults(ctx, c.Client, n, sections)
 				if <-senders; err == nil {
 					accepted.Add(1)
-					_, err = c.TryWait(ids[n])
+					// With a deadline, a wait outlasts the five minutes in which nothing changes.
+					result := bidehttp.Result[document.Document](c.Endpoint("/documents/" + ids[n] + "/result"))
+					_, err = bide.Poll(ctx, result, bide.Policy{})
 				}
 				return err
 			})

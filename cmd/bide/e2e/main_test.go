@@ -9,11 +9,13 @@ import (
 	"testing"
 
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/service/store/storetest"
 	"github.com/bide/bide/cmd/bide/internal/testenv"
 )
 
 func TestMain(m *testing.M) {
 	defer testenv.RemoveBinary()
+	storetest.Overlap()
 	m.Run()
 }
 

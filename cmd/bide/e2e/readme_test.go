@@ -10,6 +10,7 @@ import (
 )
 
 func TestTheReadmesFirstExampleFindsItsSentence(t *testing.T) {
+	t.Parallel()
 	server := testenv.Serve(t)
 	var last testenv.Outcome
 	for _, block := range testkit.CodeBlocks(t, "sh") {

@@ -133,12 +133,13 @@ func TestABigFileNeitherBlocksASmallOneNorStartsOver(t *testing.T) {
 }
 
 func TestAFileThatAlwaysKillsItsReaderFails(t *testing.T) {
+	t.Parallel()
 	// The reading process runs soffice for RTF files. This one ends the process that ran it.
 	bin := t.TempDir()
 	script := "#!" + testkit.Program(t, "sh") + "\nkill -9 $PPID\n"
 	testenv.Check(t, os.WriteFile(filepath.Join(bin, "soffice"), []byte(script), 0o700))
-	t.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-	s := testenv.Serve(t, "--workers", "1")
+	path := "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")
+	s := testenv.Program{Env: []string{path}}.Serve(t, "--workers", "1")
 
 	deadly := s.Upload("deadly.rtf", []byte(`{\rtf1 Hello}`))
 	s.Wait(s.Upload(testenv.Text(0, 1)))

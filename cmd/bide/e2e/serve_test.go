@@ -59,6 +59,7 @@ func TestBrainDriveHasASecondPort(t *testing.T) {
 }
 
 func TestUploadsAreAcceptedWhileTheModelDownloads(t *testing.T) {
+	t.Parallel()
 	asked, fail := make(chan struct{}, 100), make(chan struct{})
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked <- struct{}{}
@@ -69,11 +70,9 @@ func TestUploadsAreAcceptedWhileTheModelDownloads(t *testing.T) {
 		w.WriteHeader(http.StatusBadGateway)
 	}))
 	t.Cleanup(hub.Close)
-	t.Setenv("HF_ENDPOINT", hub.URL)
-	t.Setenv("HF_HUB_CACHE", t.TempDir())
-	t.Setenv("HF_HUB_OFFLINE", "")
+	env := []string{"HF_ENDPOINT=" + hub.URL, "HF_HUB_CACHE=" + t.TempDir(), "HF_HUB_OFFLINE="}
 
-	s := testenv.Serve(t, "--model", "example/model")
+	s := testenv.Program{Env: env}.Serve(t, "--model", "example/model")
 	<-asked
 	id := s.Upload(testenv.Text(0, 1))
 	close(fail)

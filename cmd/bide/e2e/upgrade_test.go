@@ -36,7 +36,7 @@ func testUpgrade(t *testing.T, storage []string) {
 			until(upgraded)(ctx, texts)
 		}
 	})
-	s := testenv.ServeWith(t, *earlier, embedder.Flags(storage...)...)
+	s := testenv.Program{Binary: *earlier}.Serve(t, embedder.Flags(storage...)...)
 	cursor := testenv.Get[bidehttp.Page[document.Event]](s.Client, "/documents/feed").Cursor
 
 	var ids []string

@@ -15,11 +15,17 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/store/storetest"
 )
 
+// A Program says how a server is run. The zero Program is this checkout's binary, in the test's environment.
+type Program struct {
+	Binary string   // another one, such as an earlier release
+	Env    []string // more variables, as NAME=value
+}
+
 // A Server is a process of bide serve.
 type Server struct {
 	Client
-	Data   string // its data folder
-	Binary string // what the next start runs; "" for this checkout's
+	Program
+	Data string // its data folder
 
 	flags   []string
 	logPath string
@@ -30,17 +36,17 @@ type Server struct {
 // embedding model and no rate limit.
 func Serve(t testing.TB, flags ...string) *Server {
 	t.Helper()
-	return ServeWith(t, "", flags...)
+	return Program{}.Serve(t, flags...)
 }
 
-// ServeWith is [Serve] for another binary of bide, such as an earlier release.
-func ServeWith(t testing.TB, binary string, flags ...string) *Server {
+// Serve is as the function [Serve].
+func (p Program) Serve(t testing.TB, flags ...string) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	s := &Server{
 		Client:  Client{t: t, URL: "http://127.0.0.1:0"},
 		Data:    filepath.Join(dir, "data"),
-		Binary:  binary,
+		Program: p,
 		flags:   flags,
 		logPath: filepath.Join(dir, "log"),
 	}
@@ -70,7 +76,7 @@ func (s *Server) Start(flags ...string) {
 
 	defaults := []string{"serve", "--addr", s.addr(), "--data", s.Data, "--model", "none", "--rate-limit", "0"}
 	cmd := command(context.Background(), s.t, slices.Concat(defaults, s.flags, flags)...)
-	cmd.Path, cmd.Stderr = cmp.Or(s.Binary, cmd.Path), log
+	cmd.Path, cmd.Env, cmd.Stderr = cmp.Or(s.Binary, cmd.Path), append(cmd.Env, s.Env...), log
 	stdout, err := cmd.StdoutPipe()
 	Check(s.t, err)
 	Check(s.t, cmd.Start())

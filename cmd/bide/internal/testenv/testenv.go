@@ -52,7 +52,7 @@ var binary = sync.OnceValues(func() (path string, err error) {
 		return "", err
 	}
 	path = filepath.Join(buildDir, "bide.exe") // a name that runs on every system
-	build := exec.Command("go", "build", "-o", path, "./cmd/bide")
+	build := exec.Command("go", "build", "-ldflags=-w", "-o", path, "./cmd/bide")
 	build.Dir = testkit.Root()
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building bide: %w\n%s", err, out)

@@ -26,6 +26,7 @@ var extractor extract.Extractor
 
 func TestMain(m *testing.M) {
 	extract.RunChild()
+	storetest.Overlap()
 	program, remove := extracttest.FastChild()
 	extractor.Program = program
 	code := m.Run()

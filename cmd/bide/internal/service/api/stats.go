@@ -23,8 +23,8 @@ func (s *Server) work(ctx context.Context) (stats.Work, error) {
 		Documents: stats.Documents{
 			Queued: f.Queued, Processing: f.Processing, Processed: f.Processed, Failed: f.Failed, Stuck: f.Stuck,
 		},
-		Failed:  f.SomeFailed,
-		Stuck:   f.SomeStuck,
+		Failed:  stats.Sample{Some: f.SomeFaulty, Count: f.Faulty},
+		Stuck:   stats.Sample{Some: f.SomeStuck, Count: f.Stuck},
 		Peak:    f.PeakUnfinished,
 		Model:   f.Model,
 		Timings: f.Timings,

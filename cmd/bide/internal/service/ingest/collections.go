@@ -28,7 +28,11 @@ const clearWait = time.Second
 // DeleteCollection makes a collection and its documents vanish at once. A large one is cleared away
 // in the background.
 func (e *Engine) DeleteCollection(ctx context.Context, id string) error {
-	if err := e.store.DeleteCollection(ctx, id); err != nil {
+	err := e.store.DeleteCollection(ctx, id)
+	if document.Refused(err, document.DiskFull) {
+		err = e.deleteInSteps(context.WithoutCancel(ctx), id)
+	}
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, clearWait)
@@ -37,4 +41,18 @@ func (e *Engine) DeleteCollection(ctx context.Context, id string) error {
 		e.maintenance.deleted.raise()
 	}
 	return nil
+}
+
+// deleteInSteps is for a full disk, which has no room for one commit that deletes thousands of documents.
+func (e *Engine) deleteInSteps(ctx context.Context, collection string) error {
+	records, err := e.store.List(ctx, Filter{Collection: collection})
+	if err != nil {
+		return err
+	}
+	for _, rec := range records {
+		if err := e.Delete(ctx, rec.ID); err != nil && !document.Refused(err, document.NotFound) {
+			return err
+		}
+	}
+	return e.store.DeleteCollection(ctx, collection)
 }

@@ -134,6 +134,9 @@ func TestCancelAndRetry(t *testing.T) {
 		if len(s.find("marker1", 0)) > 0 {
 			t.Error("a canceled document is found")
 		}
+		if f, err := s.Figures(t.Context()); err != nil || f.Failed != 1 || f.Faulty != 0 || len(f.SomeFaulty) != 0 {
+			t.Errorf("the figures take it for a fault: %+v, %v", f, err)
+		}
 
 		close(calls.pass)
 		_, err := s.Retry(t.Context(), id, false)

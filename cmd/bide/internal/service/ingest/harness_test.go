@@ -25,7 +25,8 @@ import (
 
 func TestMain(m *testing.M) {
 	extract.RunChild()
-	os.Exit(m.Run())
+	storetest.Overlap()
+	m.Run()
 }
 
 // patience is how long a test waits for something that must happen. No test depends on speed.

@@ -39,7 +39,7 @@ type Figures struct {
 	Model   string            // this replica's; "" if it has none
 	Timings []document.Timing // the latest, newest first
 
-	SomeFailed, SomeStuck []document.Document // a few of each
+	SomeFaulty, SomeStuck []document.Document // a few of each
 }
 
 // examples is how many failed or stuck documents the figures name.
@@ -53,7 +53,8 @@ func (e *Engine) Figures(ctx context.Context) (f Figures, err error) {
 	if f.Counts, err = e.store.Counts(ctx); err != nil {
 		return f, err
 	}
-	if f.SomeFailed, err = e.Documents(ctx, Filter{Statuses: []document.Status{document.Failed}, Limit: examples}); err != nil {
+	faulty, err := e.store.Faulty(ctx, examples)
+	if f.SomeFaulty, err = e.showAll(ctx, faulty, err); err != nil {
 		return f, err
 	}
 	stuck, err := e.store.Stuck(ctx, examples)

@@ -132,6 +132,24 @@ func TestDocumentWithNoJobIsFailed(t *testing.T) {
 	})
 }
 
+func TestDocumentsAreStuckWhenNoWorkAdvances(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		s := open(t, db, Config{Workers: noWorkers})
+		wantStuck := func(want int) {
+			t.Helper()
+			if f, err := s.Figures(t.Context()); err != nil || f.Stuck != want || len(f.SomeStuck) != want {
+				t.Fatalf("want %d stuck: %+v, %v", want, f, err)
+			}
+		}
+		old, fresh := s.upload("old", "old").ID, s.upload("fresh", "fresh").ID
+		wantStuck(0)
+		s.pipeline.note(t.Context(), old, func(rec *store.Record) { rec.UpdatedAt = rec.UpdatedAt.Add(-time.Hour) })
+		wantStuck(1)
+		s.pipeline.note(t.Context(), fresh, func(rec *store.Record) { rec.Status = document.Processing })
+		wantStuck(0) // it only waits its turn
+	})
+}
+
 func TestMissingFileIsWaitedForAndThenFails(t *testing.T) {
 	t.Parallel()
 	db := storetest.SQLite(t)

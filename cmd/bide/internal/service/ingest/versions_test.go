@@ -111,10 +111,10 @@ func TestANewVersionTakesTheOldOnesPlaceOnceItIsProcessed(t *testing.T) {
 
 func TestALaterUploadOvertakesAVersionUnderWay(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db storetest.Database) {
-		mock, held, _ := slowFor(t, "slow")
+		mock, held, _ := slowFor(t, "stalls")
 		s := open(t, db, Config{Workers: 2, LoadEmbedder: mock.load})
 		first := s.processed(s.uploadAt("a", "text first").ID)
-		undone := s.uploadAt("a", "text slow")
+		undone := s.uploadAt("a", "text stalls")
 		receive(t, held)
 		if again := s.uploadAt("a", "text first"); again.ID != first.ID || !again.Duplicate {
 			t.Errorf("the bytes in use, sent again: %+v", again)
@@ -122,7 +122,7 @@ func TestALaterUploadOvertakesAVersionUnderWay(t *testing.T) {
 		s.failed(undone.ID, document.Canceled)
 		s.wantListed(first)
 
-		overtaken := s.uploadAt("a", "text slower")
+		overtaken := s.uploadAt("a", "text stalls too")
 		receive(t, held)
 		last := s.processed(s.uploadAt("a", "text last").ID)
 		s.failed(overtaken.ID, document.Canceled)

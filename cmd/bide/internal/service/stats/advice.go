@@ -6,8 +6,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-
-	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 const (
@@ -16,18 +14,21 @@ const (
 	pollInterval = 2.0  // seconds between the polls of a client on a fixed timer
 )
 
+const noWorker = "a worker, and none has advanced for minutes: check that a server runs with --workers above 0, " +
+	"and that its disk is not full"
+
 // advise applies the usual rules for tuning a poller. Each sentence cites the figure behind it.
 func advise(r Report, w Work) []string {
 	var advice []string
 	say := func(format string, args ...any) { advice = append(advice, fmt.Sprintf(format, args...)) }
 	p := r.Processing
 
-	if len(w.Stuck) > 0 {
+	if len(w.Stuck.Some) > 0 {
 		say("Stuck: %s. The first is waiting on %s. Work goes on by itself once that is mended.",
-			name(w.Stuck, r.Documents.Stuck), w.Stuck[0].WaitingOn)
+			w.Stuck.names(), cmp.Or(w.Stuck.Some[0].WaitingOn, noWorker))
 	}
-	if len(w.Failed) > 0 {
-		say("Failed: %s. Each gives its cause; mend that and retry it, or delete it.", name(w.Failed, r.Documents.Failed))
+	if len(w.Failed.Some) > 0 {
+		say("Failed: %s. Each gives its cause; mend that and retry it, or delete it.", w.Failed.names())
 	}
 	if above(p.TimeoutRate, tolerated) {
 		say("%.0f%% of documents took over %.0f s, where a client that polls 60 times every 2 s gives up. "+
@@ -42,7 +43,7 @@ func advise(r Report, w Work) []string {
 		say("Load is high: pollers are being told to wait %.1f s. Lengthen fixed intervals to that, "+
 			"or add a replica.", r.Polls.Hint)
 	}
-	if r.Documents.Queued > longQueue && len(w.Stuck) == 0 {
+	if r.Documents.Queued > longQueue && len(w.Stuck.Some) == 0 {
 		say("%d documents are queued. More workers would shorten the wait.", r.Documents.Queued)
 	}
 	if len(advice) > 0 {
@@ -63,18 +64,18 @@ func advise(r Report, w Work) []string {
 
 func above(figure *float64, limit float64) bool { return figure != nil && *figure > limit }
 
-// name lists some of n documents, as in `5 documents ("a.pdf", "b.pdf" and 3 more)`.
-func name(some []document.Document, n int) string {
-	names := make([]string, len(some))
-	for i, doc := range some {
+// names reads as `5 documents ("a.pdf", "b.pdf" and 3 more)`.
+func (s Sample) names() string {
+	names := make([]string, len(s.Some))
+	for i, doc := range s.Some {
 		names[i] = strconv.Quote(cmp.Or(doc.Path, doc.Filename))
 	}
 	list := strings.Join(names, ", ")
-	if n > len(some) {
-		list += fmt.Sprintf(" and %d more", n-len(some))
+	if more := s.Count - len(s.Some); more > 0 {
+		list += fmt.Sprintf(" and %d more", more)
 	}
-	if n == 1 {
+	if s.Count == 1 {
 		return "1 document (" + list + ")"
 	}
-	return fmt.Sprintf("%d documents (%s)", n, list)
+	return fmt.Sprintf("%d documents (%s)", s.Count, list)
 }

@@ -19,7 +19,13 @@ type Work struct {
 	Model     string
 	Timings   []document.Timing // the latest
 
-	Failed, Stuck []document.Document // a few of each, to name
+	Failed, Stuck Sample // those that someone should see to, which a canceled one is not
+}
+
+// A Sample is a few of Count documents.
+type Sample struct {
+	Some  []document.Document
+	Count int
 }
 
 // A Meter counts polls, and joins the counts with the store's figures.

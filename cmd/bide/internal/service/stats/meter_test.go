@@ -90,6 +90,12 @@ func TestAdviceCitesItsFigure(t *testing.T) {
 		"25% of polls":          newMeter(taking(1), idle, 200, 200, 200, 429),
 		"told to wait 7.5 s":    newMeter(taking(1), full),
 		"80 documents are queu": newMeter(stats.Work{Documents: stats.Documents{Queued: 80}}, idle),
+
+		`Failed: 3 documents ("team/a.md" and 2 more)`: newMeter(stats.Work{
+			Failed: stats.Sample{Count: 3, Some: []document.Document{{Path: "team/a.md", Filename: "a.md"}}}}, idle),
+		`Stuck: 1 document ("b.pdf"). The first is waiting on the file store`: newMeter(stats.Work{
+			Documents: stats.Documents{Queued: 80}, // which more workers would not help
+			Stuck:     stats.Sample{Count: 1, Some: []document.Document{{Filename: "b.pdf", WaitingOn: "the file store"}}}}, idle),
 	} {
 		if advice := report(t, m).Advice; len(advice) != 1 || !strings.Contains(advice[0], want) {
 			t.Errorf("advice = %q, want one with %q", advice, want)
@@ -105,13 +111,14 @@ func scrape(m *stats.Meter) string {
 
 func TestMetrics(t *testing.T) {
 	w := taking(2, 4)
-	w.Documents.Queued, w.Peak = 3, 9
+	w.Documents.Queued, w.Documents.Stuck, w.Peak = 3, 2, 9
 	text := scrape(newMeter(w, bidehttp.Load{Held: 5, Hint: 2 * time.Second}, 304, 304, 304, 503))
 	for _, want := range []string{
 		`bide_documents{state="queued"} 3`, `bide_processing_mean_seconds{size="under 5 pages"} 3`,
 		`bide_processing_p95_seconds{size="all"} 4`, "bide_processing_timeout_ratio 0",
 		"bide_processing_peak_concurrent 9", "bide_poll_error_ratio 0.25", "bide_polls_held 5",
-		"bide_poll_hint_seconds 2", `bide_polls_total{code="304"} 3`, `bide_polls_total{code="503"} 1`,
+		"bide_documents_stuck 2", "bide_poll_hint_seconds 2",
+		`bide_polls_total{code="304"} 3`, `bide_polls_total{code="503"} 1`,
 	} {
 		if !strings.Contains(text, "\n"+want+"\n") {
 			t.Errorf("no line %q", want)

@@ -35,18 +35,34 @@ func (s *Store) PruneTimings(ctx context.Context, keep int) error {
 		(SELECT finished_at FROM timings ORDER BY finished_at DESC LIMIT 1 OFFSET $1)`, keep-1)
 }
 
-const stuck = unfinished + ` AND waiting_on <> ''`
+// standstill is longer than any one step of the work takes.
+const standstill = 5 * time.Minute
+
+const (
+	// A document is also stuck, though it cannot say so, if no work at all has advanced since the time $1.
+	stuck = unfinished + ` AND (waiting_on <> '' OR updated_at < $1
+		AND NOT EXISTS (SELECT 1 FROM documents WHERE status <> 'uploaded' AND updated_at >= $1))`
+	failed = `status = 'failed' AND ` + listed
+	faulty = failed + ` AND error_code <> 'canceled'`
+)
+
+// Faulty returns the newest documents that have failed, other than by being canceled.
+func (s *Store) Faulty(ctx context.Context, limit int) ([]Record, error) {
+	return collect(s.read(ctx).rows(selectRecords+`WHERE `+faulty+` ORDER BY ticket DESC LIMIT $1`, limit), recordFields)
+}
 
 // Stuck returns the first documents in the queue that something holds up.
 func (s *Store) Stuck(ctx context.Context, limit int) ([]Record, error) {
-	return collect(s.read(ctx).rows(selectRecords+`WHERE `+stuck+` ORDER BY ticket LIMIT $1`, limit), recordFields)
+	return collect(s.read(ctx).rows(selectRecords+`WHERE `+stuck+` ORDER BY ticket LIMIT $2`,
+		Now().Add(-standstill), limit), recordFields)
 }
 
 // Counts are numbers of documents.
 type Counts struct {
 	Queued, Processing, Processed, Failed int
 
-	Stuck int // the unfinished ones that something holds up
+	Stuck  int // the unfinished ones that something holds up
+	Faulty int // the failed ones that were not canceled
 
 	PeakUnfinished int // the most that were ever queued or processing at once
 }
@@ -57,9 +73,10 @@ func (s *Store) Counts(ctx context.Context) (c Counts, err error) {
 		(SELECT count(*) FROM documents WHERE `+unfinished+` AND in_line),
 		(SELECT count(*) FROM documents WHERE `+unfinished+` AND NOT in_line),
 		(SELECT count(*) FROM documents WHERE status = 'processed' AND `+listed+`),
-		(SELECT count(*) FROM documents WHERE status = 'failed' AND `+listed+`),
+		(SELECT count(*) FROM documents WHERE `+failed+`),
+		(SELECT count(*) FROM documents WHERE `+faulty+`),
 		(SELECT count(*) FROM documents WHERE `+stuck+`),
-		peak_unfinished FROM store`).
-		scan(&c.Queued, &c.Processing, &c.Processed, &c.Failed, &c.Stuck, &c.PeakUnfinished)
+		peak_unfinished FROM store`, Now().Add(-standstill)).
+		scan(&c.Queued, &c.Processing, &c.Processed, &c.Failed, &c.Faulty, &c.Stuck, &c.PeakUnfinished)
 	return c, err
 }

@@ -18,8 +18,9 @@ type Reading struct {
 // Reading returns the document's latest reading.
 func (r *Record) Reading() Reading { return Reading{r.ID, r.ReadingNumber} }
 
-// clearStep is how many chunks one transaction deletes, so that it holds up no other for long.
-const clearStep = 200
+// clearStep is how many chunks one transaction deletes, so that it holds up no other for long, and
+// fits in the room that a full disk has for it.
+const clearStep = 100
 
 // Hide keeps a reading out of search until it is revealed.
 func (t *transaction) Hide(r Reading) error {

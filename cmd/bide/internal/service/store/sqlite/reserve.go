@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -11,8 +12,8 @@ import (
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
-// reserveSize is what the write-ahead log grows to before it is folded into the database and reused.
-const reserveSize = 4 << 20
+// reserveSize is twice what the write-ahead log grows to before it is folded into the database.
+const reserveSize = 8 << 20
 
 // A reserve is a file that holds room on the disk. Deleting writes to the log like any other change,
 // so without it a full disk could never be emptied.
@@ -47,13 +48,16 @@ func (r *reserve) fill() error {
 	return errors.Join(err, file.Close())
 }
 
-func (r *reserve) UseReserve(write func() error) error {
+func (b *backend) UseReserve(write func() error) error {
 	if err := write(); !document.Refused(err, document.DiskFull) {
 		return err
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.held.Store(false)
-	os.Remove(r.path) // if this fails, so does the write, with the better message
+	b.reserve.mu.Lock()
+	defer b.reserve.mu.Unlock()
+	b.reserve.held.Store(false)
+	// The log can be reused only once the database has grown to take it in. That must get the room
+	// first, or the log would use it up. If either step fails, so does the write, with the better message.
+	os.Remove(b.reserve.path)
+	_ = b.emptyLog(context.Background())
 	return write()
 }

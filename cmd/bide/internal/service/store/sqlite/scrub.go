@@ -18,10 +18,18 @@ func (b *backend) Scrub(ctx context.Context) error {
 	return errors.Join(b.mergeTerms(ctx), b.releasePages(ctx), b.emptyLog(ctx))
 }
 
-// mergeTerms is FTS5's optimize in steps. A negative size starts a merge of all segments, and a
-// positive one goes on with it.
+// mergeTerms is FTS5's optimize in steps. Any merge that is under way must end first, since it may
+// have copied words that were deleted later.
 func (b *backend) mergeTerms(ctx context.Context) error {
-	for pages := -scrubStep; ; pages = scrubStep {
+	if err := b.merge(ctx, scrubStep); err != nil {
+		return err
+	}
+	return b.merge(ctx, -scrubStep)
+}
+
+// merge works until there is no more to do. A negative first step starts a merge of all segments.
+func (b *backend) merge(ctx context.Context, firstStep int) error {
+	for pages := firstStep; ; pages = scrubStep {
 		conn, err := b.writer.Conn(ctx)
 		if err != nil {
 			return err

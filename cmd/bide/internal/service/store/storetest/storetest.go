@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"log/slog"
 	"net/url"
 	"os"
@@ -26,6 +27,12 @@ import (
 type Database struct {
 	Dir string
 	URL string // "" for SQLite
+}
+
+// Overlap is for TestMain. Tests of a database mostly wait, for its disk or for the queue's timers, so it
+// lets more of them run at once than there are cores. The flag -parallel overrides it.
+func Overlap() {
+	_ = flag.Set("test.parallel", "8") // package testing has defined it by then
 }
 
 // Each runs test on an empty database of each kind, in parallel.
