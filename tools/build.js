@@ -83,10 +83,33 @@ async function buildScript(names) {
   return code;
 }
 
+/** The folders of the packages that the page is made of, as the bundler finds them. */
+function bundledPackages() {
+  const { metafile } = buildSync({
+    entryPoints: ["web/src/main.tsx", "web/src/styles/page.css"],
+    absWorkingDir: process.cwd(),
+    outdir: "web/bundle",
+    loader: { ".woff2": "empty" },
+    bundle: true,
+    metafile: true,
+    write: false,
+  });
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  return [...new Set(folders)].sort();
+}
+
+/** @param {string} folder */
+function licenseIn(folder) {
+  const name = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file)) ?? "LICENSE";
+  return readFileSync(`${folder}/${name}`, "utf8");
+}
+
 /** @returns {Files} */
 function buildPage() {
-  const licenses = ["preact", "@preact/signals", "@fontsource-variable/inter"].map(
-    (name) => `${name}\n\n${readFileSync(`node_modules/${name}/LICENSE`, "utf8")}`,
+  const licenses = bundledPackages().map(
+    (folder) => `${folder.replace("node_modules/", "")}\n\n${licenseIn(folder)}`,
   );
   return new Map([
     ...bundle({

@@ -4,8 +4,12 @@ import { access } from "./state/access.ts";
 
 // Paths are relative, so that the page also works under a proxy's prefix.
 
+export function documentURL(id: string): string {
+  return `documents/${encodeURIComponent(id)}`;
+}
+
 export function fileURL(documentId: string, page?: number): string {
-  return `documents/${encodeURIComponent(documentId)}/file${page ? `#page=${page}` : ""}`;
+  return `${documentURL(documentId)}/file${page ? `#page=${page}` : ""}`;
 }
 
 /** Makes one request. An error reply is thrown as a Problem. */
@@ -18,7 +22,14 @@ export async function request<T = void>(method: string, path: string, body?: obj
   return reply as T;
 }
 
-export function json(body: object): RequestInit {
+/** Deletes something. It is no error if someone else was first. */
+export async function remove(path: string): Promise<void> {
+  await request("DELETE", path).catch((error: unknown) => {
+    if (!isGone(error)) throw error;
+  });
+}
+
+function json(body: object): RequestInit {
   return { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
 }
 
@@ -37,6 +48,11 @@ export function explain(error: unknown): string {
   if (error instanceof PollError || error instanceof TypeError)
     return "The server cannot be reached. Try again.";
   return error instanceof Error ? error.message : String(error);
+}
+
+/** Tells the service's own 404 from that of a proxy in mid-deploy. */
+export function isGone(error: unknown): boolean {
+  return problemOf(error)?.code === "not_found";
 }
 
 export function isAbort(error: unknown): boolean {

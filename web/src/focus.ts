@@ -15,7 +15,7 @@ export function keepFocus(): void {
     if (!held || held.control.isConnected || document.activeElement !== document.body) return;
     const heir =
       held.rows.find((row) => row?.isConnected)?.querySelector<HTMLElement>("[href], button") ??
-      document.querySelector<HTMLElement>(".prompt input") ??
+      document.querySelector<HTMLElement>(".prompt :is(input, textarea)") ??
       document.querySelector("h1");
     heir?.focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });

@@ -4,7 +4,12 @@ export interface Doc {
   id: string;
   collection_id: string;
   original_filename: string;
+  document_type: string;
   file_size: number;
+  path?: string;
+  version?: number;
+  /** Set on an earlier version, which is neither listed nor searched. */
+  replaced_at?: string;
   status: "uploaded" | "processing" | "processed" | "failed";
   stage: string;
   progress: number;
@@ -22,7 +27,7 @@ export interface Doc {
 }
 
 export interface DocEvent {
-  event: "added" | "processed" | "failed" | "retried" | "deleted";
+  event: "added" | "processed" | "failed" | "retried" | "deleted" | "replaced" | "restored" | "moved";
   document: Doc;
 }
 
@@ -35,24 +40,39 @@ export interface Collection {
 export interface Passage {
   id: string;
   document_id: string;
+  chunk_index: number;
   content: string;
-  metadata: { document_filename: string; page?: number };
+  metadata: { document_filename: string; document_path?: string; document_type: string; page?: number };
 }
 
-export interface Citation {
-  number: number;
+/** A passage as it was when it was found, and where. */
+export interface Quote {
   document_id: string;
   document_filename: string;
+  document_path?: string;
   page?: number;
+  chunk_index: number;
   content: string;
 }
 
-export interface Answer {
+export interface Citation extends Quote {
+  number: number;
+}
+
+/** What a search says of its own results. */
+export interface Caveats {
+  weak: boolean;
+  warning?: string;
+}
+
+export interface Answer extends Caveats {
   id: string;
   status: "processing" | "processed" | "failed";
   text: string;
+  thinking?: boolean;
   generated: boolean;
   citations: Citation[];
+  error_code?: string;
   error_message?: string;
 }
 
@@ -60,7 +80,7 @@ export interface Answer {
 export type Figure = number | null;
 
 export interface Stats {
-  documents: { queued: number; processing: number; processed: number; failed: number };
+  documents: { queued: number; processing: number; processed: number; failed: number; stuck: number };
   processing: {
     mean_s: Figure;
     p95_s: Figure;
@@ -77,4 +97,18 @@ export const defaultCollection = "default";
 
 export function hasEnded(doc: Doc): boolean {
   return doc.status === "processed" || doc.status === "failed";
+}
+
+/** The service counts a canceled document as failed. To the person who canceled it, it is not. */
+export function outcomeOf(doc: Doc): "completed" | "canceled" | "failed" | undefined {
+  if (doc.status === "failed") return doc.error_code === "canceled" ? "canceled" : "failed";
+  return doc.status === "processed" ? "completed" : undefined;
+}
+
+export function pathOf(doc: Doc): string {
+  return doc.path ?? doc.original_filename;
+}
+
+export function sourceOf(quote: Quote): string {
+  return quote.document_path ?? quote.document_filename;
 }

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { linkCitations } from "../src/text/citations.ts";
 import { duration, outlook, size, timeLeft } from "../src/text/format.ts";
 import { excerpt, highlight, type Span } from "../src/text/highlight.ts";
 
@@ -28,20 +27,6 @@ test("an excerpt is cut between words, around the richest match", () => {
 test("a short passage is not cut", () => {
   const spans = highlight("short", "other");
   expect(excerpt(spans, 60)).toBe(spans);
-});
-
-test("references become citations only if each number has one", () => {
-  const [one, two] = [1, 2].map((number) => ({
-    number,
-    document_id: "d",
-    document_filename: "f",
-    content: "",
-  }));
-  const parts = linkCitations(
-    "Yes [1, 2]; see [2] and a[9] or [1",
-    [one, two].flatMap((c) => c ?? []),
-  );
-  expect(parts).toEqual(["Yes ", one, two, "; see ", two, " and a", "[9]", " or [1"]);
 });
 
 test("sizes and times are rounded as people would", () => {

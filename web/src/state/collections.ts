@@ -1,43 +1,44 @@
-import { signal } from "@preact/signals";
-import { request } from "../api.ts";
+import { batch, signal } from "@preact/signals";
+import { watch } from "bide";
+import { remove, request } from "../api.ts";
 import { type Collection, defaultCollection } from "../shapes.ts";
-import { load } from "./connection.ts";
-import { report } from "./notices.ts";
-import { link } from "./route.ts";
+import { each } from "./connection.ts";
+import { go } from "./route.ts";
 
 export const collections = signal<Collection[]>();
 
-export async function loadCollections(): Promise<void> {
+/** The counts change with every document that completes, far more often than is worth asking. */
+const rest = 500;
+
+function show(all: Collection[]) {
   const rank = ({ id }: Collection) => (id === defaultCollection ? 0 : 1);
-  const all = await load<Collection[]>("collections/");
-  collections.value = all.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
+  collections.value = all.toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
 }
 
-let reloading: "no" | "once" | "again" = "no";
+const without = (id: string) => collections.value?.filter((other) => other.id !== id) ?? [];
 
-/** Loads the collections again, at most once a second however often it is called. */
-export function collectionsChanged(): void {
-  if (document.hidden) return; // they are loaded again when the tab is shown
-  const idle = reloading === "no";
-  reloading = idle ? "once" : "again";
-  if (!idle) return;
-  const rest = () =>
-    setTimeout(() => {
-      const again = reloading === "again";
-      reloading = "no";
-      if (again) collectionsChanged();
-    }, 1000);
-  report(loadCollections().finally(rest));
+export function followCollections(): Promise<void> {
+  // Windows that cannot share their requests would soon hold all six of the browser's connections.
+  const hold = "locks" in navigator ? undefined : 0;
+  return each(
+    (observe) => watch<Collection[]>("collections/", { interval: 2000, hold, observe }),
+    (all) => {
+      show(all);
+      return new Promise((resolve) => setTimeout(resolve, rest));
+    },
+  );
 }
 
 export async function createCollection(name: string): Promise<void> {
   const created = await request<Collection>("POST", "collections/", { name });
-  await loadCollections();
-  location.hash = link("documents", created.id);
+  show([...without(created.id), created]);
+  go({ collection: created.id, view: "documents" });
 }
 
 export async function deleteCollection(id: string): Promise<void> {
-  await request("DELETE", `collections/${encodeURIComponent(id)}`);
-  location.hash = link("documents", defaultCollection);
-  await loadCollections();
+  await remove(`collections/${encodeURIComponent(id)}`);
+  batch(() => {
+    go({ collection: defaultCollection, view: "documents" });
+    show(without(id));
+  });
 }

@@ -7,7 +7,7 @@ import { access } from "./access.ts";
 
 export interface Setback {
   kind: "unreachable" | "busy";
-  /** When the next look is due. */
+  /** When the next attempt is due. */
   retryAt: number;
 }
 
@@ -27,6 +27,11 @@ export const offline = signal(false);
 addEventListener("offline", () => (offline.value = true));
 addEventListener("online", () => (offline.value = false));
 
+/** While this holds, what the page knows of work in progress is only the last that it heard. */
+export const isCutOff = computed(
+  () => offline.value || [...setbacks.value.values()].some(({ kind }) => kind === "unreachable"),
+);
+
 export function tryNow(): void {
   for (const monitor of monitors) monitor.refresh();
 }
@@ -45,10 +50,13 @@ export class Monitor {
   readonly observe: Observe = ({ error, refused, wait, gap, after }) => {
     if (problemOf(error)?.status === 401) access.value = "signed-out";
     if (!error) offline.value = false; // a server on this machine needs no network
+    const isBack = !error && setbacks.peek().get(this)?.kind === "unreachable";
     const heldBack = wait > 0 && (error || Math.min(wait, Math.max(gap, after)) > noticeableWait);
     this.#set(
       heldBack ? { kind: error && !refused ? "unreachable" : "busy", retryAt: Date.now() + wait } : undefined,
     );
+    // The other loops need not sit out their back-off to learn what this one has.
+    if (isBack) for (const [other, { kind }] of setbacks.peek()) if (kind === "unreachable") other.refresh();
   };
 
   clear(): void {

@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import { batch, type Reason } from "bide";
-import { request } from "../api.ts";
-import { type Doc, hasEnded } from "../shapes.ts";
+import { documentURL, remove, request } from "../api.ts";
+import { type Doc, hasEnded, outcomeOf, pathOf } from "../shapes.ts";
 import { load, Monitor } from "./connection.ts";
 import { announcement } from "./notices.ts";
 import { collectionId } from "./route.ts";
@@ -28,8 +28,17 @@ function revise() {
 /** The documents of the collection on show, newest first, once they have been loaded. */
 export const listed = computed(() => {
   if (revision.value === 0 || !loaded.has(collectionId.value)) return undefined;
-  return oldestFirst([...known.values()].filter((doc) => doc.collection_id === collectionId.value)).reverse();
+  const here = [...known.values()].filter((doc) => doc.collection_id === collectionId.value);
+  return oldestFirst(here.filter((doc) => !doc.replaced_at)).reverse();
 });
+
+/** The documents at another's path, latest first. Earlier versions are among them after `loadVersions`. */
+export function versionsOf({ collection_id, path }: Doc): Doc[] {
+  if (revision.value === 0) return [];
+  return [...known.values()]
+    .filter((doc) => doc.collection_id === collection_id && doc.path === path)
+    .sort((a, b) => (b.version ?? 0) - (a.version ?? 0));
+}
 
 /** The documents whose wait gave up, and why. The server may well be working on them still. */
 export const stalled = signal<ReadonlyMap<string, Reason>>(new Map());
@@ -50,7 +59,8 @@ export function isInProgress(id: string): boolean {
 export function remember(news: Doc): void {
   const old = known.get(news.id);
   if (deleted.has(news.id)) return;
-  const doc = old && Date.parse(old.updated_at) > Date.parse(news.updated_at) ? old : news;
+  const doc = old && isLater(old, news) ? old : news;
+  if (old?.path && old.path !== doc.path) forgetEarlierVersions(old);
   known.set(doc.id, doc);
   revise();
 
@@ -59,10 +69,22 @@ export function remember(news: Doc): void {
   } else if (waits.has(doc.id)) {
     stopWaiting(doc.id);
     // With many in progress, a word on each would drown all else.
-    if (waits.size < 5) {
-      announcement.value = `${doc.original_filename}: ${doc.status === "failed" ? "failed" : "completed"}`;
-    }
+    if (waits.size < 5) announcement.value = `${pathOf(doc)}: ${outcomeOf(doc) ?? ""}`;
   }
+}
+
+/** Only work moves `updated_at`. Restoring raises the version, and nothing else undoes a replacement. */
+function isLater(a: Doc, b: Doc): boolean {
+  const difference =
+    (a.version ?? 0) - (b.version ?? 0) ||
+    Number("replaced_at" in a) - Number("replaced_at" in b) ||
+    Date.parse(a.updated_at) - Date.parse(b.updated_at);
+  return difference > 0;
+}
+
+/** They move with their document, of which alone the feed tells. */
+function forgetEarlierVersions(moved: Doc) {
+  for (const { id, replaced_at } of versionsOf(moved)) if (replaced_at) known.delete(id);
 }
 
 export function forget(id: string): void {
@@ -88,12 +110,16 @@ export async function loadDocuments(collection: string): Promise<void> {
   revise();
 }
 
-export async function act(id: string, action: "cancel" | "retry"): Promise<void> {
-  remember(await request<Doc>("POST", `documents/${encodeURIComponent(id)}/${action}`));
+export async function loadVersions(id: string): Promise<void> {
+  (await request<Doc[]>("GET", `${documentURL(id)}/versions`)).forEach(remember);
+}
+
+export async function act(id: string, action: "cancel" | "retry" | "restore"): Promise<void> {
+  remember(await request<Doc>("POST", `${documentURL(id)}/${action}`));
 }
 
 export async function deleteDocument(id: string): Promise<void> {
-  await request("DELETE", `documents/${encodeURIComponent(id)}`);
+  await remove(documentURL(id));
   forget(id);
 }
 

@@ -2,9 +2,11 @@ import { effect, signal, untracked } from "@preact/signals";
 import { type Attempt, follow } from "bide";
 import { problemOf, request } from "../api.ts";
 import type { DocEvent } from "../shapes.ts";
+import { followAnswers } from "./chat.ts";
 import { access } from "./access.ts";
-import { collectionsChanged, loadCollections } from "./collections.ts";
+import { followCollections } from "./collections.ts";
 import { each, load } from "./connection.ts";
+import { loadHistory } from "./history.ts";
 import { forget, forgetAll, keepWaiting, loadDocuments, remember } from "./documents.ts";
 import { report } from "./notices.ts";
 import { collectionId } from "./route.ts";
@@ -22,9 +24,10 @@ export async function sync(): Promise<void> {
     const collection = collectionId.value;
     if (hasCursor.value) untracked(() => report(loadDocuments(collection)));
   });
-  // The feed tells only of documents, so collections made elsewhere are picked up on return.
-  addEventListener("visibilitychange", collectionsChanged);
+  await Promise.all([loadHistory().then(followAnswers), followCollections(), followDocuments()]);
+}
 
+async function followDocuments(): Promise<never> {
   for (;;) {
     try {
       await followFeed();
@@ -43,17 +46,12 @@ function followFeed(): Promise<void> {
   };
   return each(
     (observe) => follow<DocEvent>("documents/feed", { interval: 2000, observe: watchOver(observe) }),
-    async ({ items }) => {
+    ({ items }) => {
       for (const { event, document } of items) {
         if (event === "deleted") forget(document.id);
         else remember(document);
       }
-      if (hasCursor.value) {
-        collectionsChanged();
-      } else {
-        hasCursor.value = true;
-        await loadCollections();
-      }
+      hasCursor.value = true;
     },
   );
 }

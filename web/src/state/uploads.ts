@@ -1,37 +1,51 @@
 import { type Signal, signal } from "@preact/signals";
-import { PollError, Problem, type Reading, watch } from "bide";
+import { PollError, watch } from "bide";
 import { explain, isAbort } from "../api.ts";
+import type { Chosen } from "../dropped.ts";
 import type { Doc } from "../shapes.ts";
 import { count } from "../text/format.ts";
+import { sender, StaleFile } from "../upload.ts";
 import { each } from "./connection.ts";
 import { isInProgress, remember } from "./documents.ts";
+import { showAll } from "./listing.ts";
 import { announcement, notify } from "./notices.ts";
 
 /** A file that the server does not have yet. */
-export interface Upload {
+export interface Upload extends Chosen {
+  /** Equal for a file that is chosen twice and has not changed. */
   key: string;
-  file: File;
   collection: string;
-  /** The share that has been sent; undefined while it waits for its turn. */
+  /** The share that has been sent; undefined while it waits for its turn or for the server. */
   sent: Signal<number | undefined>;
-  failure: Signal<string>;
+  failure: Signal<{ message: string; canRetry: boolean } | undefined>;
   cancel: AbortController;
 }
 
-/** A browser gives a server six connections. The feed and the batch hold two, and one stays free. */
-const atOnce = 3;
+/** A browser gives a server six connections. The feed, the batch and the collections hold three. */
+const atOnce = 2;
+
+/** No outage is too long, but an upload that has stood still for two minutes is begun again. */
+const policy = {
+  interval: 1000,
+  maxInterval: 5000,
+  slow: 0,
+  requestTimeout: 120_000,
+  whenHidden: "continue",
+} as const;
 
 export const uploads = signal<readonly Upload[]>([]);
+
+/** The documents that the server had already, with the same bytes, when they were sent. */
+export const duplicates = signal<readonly Doc[]>([]);
 
 const queue: Upload[] = [];
 const documentOf = new Map<string, string>(); // by key
 let sending = 0;
-let duplicates = 0; // since the queue was last empty
 
-export function addFiles(files: File[], collection: string): void {
+export function addFiles(files: Chosen[], collection: string): void {
   const taken = new Set(uploads.value.filter((upload) => !upload.failure.value).map(({ key }) => key));
   const fresh = files
-    .map((file) => newUpload(file, collection))
+    .map((chosen) => newUpload(chosen, collection))
     .filter(({ key }) => !taken.has(key) && !isInProgress(documentOf.get(key) ?? ""));
 
   const skipped = files.length - fresh.length;
@@ -39,10 +53,13 @@ export function addFiles(files: File[], collection: string): void {
   else if (skipped > 0) notify(`Skipped ${count(skipped, "file")} already in progress.`);
   else announcement.value = `Adding ${count(fresh.length, "file")}`;
 
-  const keys = new Set(fresh.map(({ key }) => key));
-  uploads.value = uploads.value.filter(({ key }) => !keys.has(key)).concat(fresh);
-  for (const upload of fresh) queue.push(upload);
-  sendMore();
+  if (sending === 0) duplicates.value = [];
+  showAll();
+  enqueue(fresh, collection);
+}
+
+export function retryUpload(upload: Upload): void {
+  enqueue([newUpload(upload, upload.collection)], upload.collection);
 }
 
 export function dropUpload(upload: Upload): void {
@@ -50,14 +67,19 @@ export function dropUpload(upload: Upload): void {
   uploads.value = uploads.value.filter((other) => other !== upload);
 }
 
-function newUpload(file: File, collection: string): Upload {
-  const key = JSON.stringify([
-    collection,
-    file.webkitRelativePath || file.name,
-    file.size,
-    file.lastModified,
-  ]);
-  return { key, file, collection, sent: signal(), failure: signal(""), cancel: new AbortController() };
+function newUpload({ file, path }: Chosen, collection: string): Upload {
+  const key = JSON.stringify([collection, path, file.size, file.lastModified]);
+  return { key, file, path, collection, sent: signal(), failure: signal(), cancel: new AbortController() };
+}
+
+/** What still waits at the same paths is dropped, or it might arrive later and pass for the newer version. */
+function enqueue(fresh: Upload[], collection: string) {
+  const paths = new Set(fresh.map(({ path }) => path));
+  for (const old of uploads.value)
+    if (old.collection === collection && paths.has(old.path)) old.cancel.abort();
+  uploads.value = uploads.value.filter(({ cancel }) => !cancel.signal.aborted).concat(fresh);
+  for (const upload of fresh) queue.push(upload);
+  sendMore();
 }
 
 function sendMore() {
@@ -68,27 +90,24 @@ function sendMore() {
       sendMore();
     });
   }
-  if (sending === 0 && duplicates > 0) {
-    notify(`${count(duplicates, "file")} ${duplicates === 1 ? "was" : "were"} already in the collection.`);
-    duplicates = 0;
-  }
 }
 
-/** The same bytes are the same document, so sending again after a fault or a refusal is safe. */
 async function send(upload: Upload) {
-  const options = {
-    interval: 1000,
-    slow: 0,
-    requestTimeout: 0,
-    maxErrors: 5,
-    whenHidden: "continue",
-  } as const;
+  const { sent, failure, cancel } = upload;
+  const source = sender(upload, upload.collection, (share) => (sent.value = share));
   try {
     await each(
       (observe) =>
-        watch(({ signal }) => post(upload, signal), { ...options, observe, signal: upload.cancel.signal }),
+        watch(source, {
+          ...policy,
+          signal: cancel.signal,
+          observe(attempt) {
+            observe(attempt);
+            if (attempt.error) sent.value = undefined;
+          },
+        }),
       (doc) => {
-        if (doc.duplicate) duplicates++;
+        if (doc.duplicate) duplicates.value = [...duplicates.value, doc];
         documentOf.set(upload.key, doc.id);
         remember(doc);
         dropUpload(upload);
@@ -96,41 +115,12 @@ async function send(upload: Upload) {
     );
   } catch (error) {
     if (isAbort(error)) return;
-    upload.failure.value = explain(error);
-    announcement.value = `${upload.file.name}: failed`;
+    const cause = error instanceof PollError ? error.cause : error;
+    failure.value = { message: explain(cause), canRetry: !(cause instanceof StaleFile) };
+    announcement.value = `${upload.path}: failed`;
   }
 }
 
-/** Sends once, with XMLHttpRequest because fetch does not tell how much has gone. */
-function post({ file, collection, sent }: Upload, signal: AbortSignal): Promise<Reading<Doc>> {
-  const form = new FormData();
-  form.append("collection_id", collection);
-  form.append("file", file, file.name);
-  sent.value = 0;
-  return new Promise((resolve, reject) => {
-    const xhr = new XMLHttpRequest();
-    xhr.open("POST", "documents/");
-    xhr.responseType = "json";
-    xhr.upload.onprogress = ({ loaded, total }) => (sent.value = loaded / total);
-    xhr.onload = () => resolve(readReply(xhr));
-    xhr.onerror = () => reject(new TypeError("the upload failed"));
-    signal.addEventListener("abort", () => xhr.abort());
-    xhr.send(form);
-  });
-}
-
-function readReply(xhr: XMLHttpRequest): Reading<Doc> {
-  const { status } = xhr;
-  const body = xhr.response as (Doc & { document?: Doc }) | null;
-  const doc = status < 300 ? body : body?.document; // a file can fail before its upload is answered
-  if (doc) return { value: doc, done: true };
-
-  const headers = new Headers({ "Retry-After": xhr.getResponseHeader("Retry-After") ?? "" });
-  const error = new Problem({ status, headers }, body);
-  if (error.retryAfter > 0) return { error, after: error.retryAfter, refused: true };
-  return { error: [502, 503, 504].includes(status) ? error : new PollError("permanent", error) };
-}
-
 addEventListener("beforeunload", (event) => {
-  if (sending > 0) event.preventDefault(); // what has not been sent would be lost
+  if (uploads.value.length > 0) event.preventDefault(); // what the server does not have would be lost
 });

@@ -1,7 +1,18 @@
-import type { Doc } from "../shapes.ts";
+import { type Doc, type Quote, sourceOf } from "../shapes.ts";
 
 const whole = new Intl.NumberFormat("en");
 const rough = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
+const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** A time as the reader's own region writes it. */
+export function date(time: string | number): string {
+  return moment.format(new Date(time));
+}
+
+/** "manual.pdf, page 3". */
+export function place(quote: Quote): string {
+  return sourceOf(quote) + (quote.page ? `, page ${quote.page}` : "");
+}
 
 /** "1 page", "1,200 pages". */
 export function count(n: number, noun: string): string {

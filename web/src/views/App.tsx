@@ -1,30 +1,32 @@
+import type { ComponentChildren } from "preact";
 import { type Collection, defaultCollection } from "../shapes.ts";
+import { access } from "../state/access.ts";
 import { collections, deleteCollection } from "../state/collections.ts";
 import { announcement, notice } from "../state/notices.ts";
 import { collectionId, link, view } from "../state/route.ts";
-import { access } from "../state/access.ts";
 import { Banner } from "./Banner.tsx";
 import { Chat } from "./Chat.tsx";
 import { Dialog, question } from "./Dialog.tsx";
 import { Documents } from "./Documents.tsx";
 import { useDropAnywhere } from "./DropZone.tsx";
 import { Icon, IconButton } from "./Icon.tsx";
+import { panel } from "./Panel.tsx";
 import { Search } from "./Search.tsx";
-import { Sidebar } from "./Sidebar.tsx";
+import { MenuButton, Sidebar } from "./Sidebar.tsx";
 import { SignIn } from "./SignIn.tsx";
 import { Stats } from "./Stats.tsx";
 
 const tabs = [
-  { name: "documents", label: "Documents", Panel: Documents },
-  { name: "search", label: "Search", Panel: Search },
-  { name: "ask", label: "Ask", Panel: Chat },
+  { name: "documents", label: "Documents", Body: Documents },
+  { name: "search", label: "Search", Body: Search },
+  { name: "ask", label: "Ask", Body: Chat },
 ] as const;
 
 export function App() {
   if (access.value === "signed-out") return <SignIn />;
   if (access.value === "unknown") {
     return (
-      <main>
+      <main class="view">
         <Banner />
       </main>
     );
@@ -32,10 +34,8 @@ export function App() {
   return (
     <div class="frame">
       <Sidebar />
-      <main>
-        <Banner />
-        <Content />
-      </main>
+      <Content />
+      {panel.value}
       {question.value && <Dialog {...question.value} />}
       <div role="status">
         {notice.value && (
@@ -51,28 +51,52 @@ export function App() {
 }
 
 function Content() {
-  if (!collections.value) return <p class="faint">Loading…</p>;
+  if (!collections.value) return <Main title="Loading…" />;
   if (view.value === "stats") {
     return (
-      <>
-        <h1 tabIndex={-1}>Statistics</h1>
+      <Main title="Statistics">
         <Stats />
-      </>
+      </Main>
     );
   }
   const collection = collections.value.find(({ id }) => id === collectionId.value);
   if (collection) return <CollectionView key={collection.id} collection={collection} />;
   return (
-    <div class="empty">
-      <h1 tabIndex={-1}>No such collection</h1>
-      <p>It may have been deleted. Choose another from the list.</p>
-    </div>
+    <Main title="No such collection">
+      <p class="empty">It may have been deleted. Choose another from the list.</p>
+    </Main>
+  );
+}
+
+function Main({
+  title,
+  tools,
+  children,
+}: {
+  title: string;
+  tools?: ComponentChildren;
+  children?: ComponentChildren;
+}) {
+  return (
+    <main>
+      <div class="top">
+        <div class="title">
+          <MenuButton />
+          <h1 dir="auto" tabIndex={-1} title={title}>
+            {title}
+          </h1>
+          {tools}
+        </div>
+        <Banner />
+      </div>
+      <div class="view">{children}</div>
+    </main>
   );
 }
 
 function CollectionView({ collection }: { collection: Collection }) {
   useDropAnywhere();
-  const { Panel } = tabs.find(({ name }) => name === view.value) ?? tabs[0];
+  const { Body } = tabs.find(({ name }) => name === view.value) ?? tabs[0];
 
   function askToDelete() {
     question.value = {
@@ -83,26 +107,23 @@ function CollectionView({ collection }: { collection: Collection }) {
     };
   }
 
-  return (
+  const tools = (
     <>
-      <div>
-        <div class="title">
-          <h1 dir="auto" tabIndex={-1}>
-            {collection.name}
-          </h1>
-          {collection.id !== defaultCollection && (
-            <IconButton icon="trash" label="Delete this collection" onClick={askToDelete} />
-          )}
-        </div>
-        <nav class="tabs" aria-label="Views">
-          {tabs.map(({ name, label }) => (
-            <a key={name} href={link(name)} aria-current={name === view.value ? "page" : undefined}>
-              <Icon name={name} /> {label}
-            </a>
-          ))}
-        </nav>
-      </div>
-      <Panel />
+      {collection.id !== defaultCollection && (
+        <IconButton icon="trash" label="Delete this collection" onClick={askToDelete} />
+      )}
+      <nav class="tabs" aria-label="Views">
+        {tabs.map(({ name, label }) => (
+          <a key={name} href={link({ view: name })} aria-current={name === view.value ? "page" : undefined}>
+            <Icon name={name} /> {label}
+          </a>
+        ))}
+      </nav>
     </>
+  );
+  return (
+    <Main title={collection.name} tools={tools}>
+      <Body collection={collection} />
+    </Main>
   );
 }

@@ -9,7 +9,7 @@ interface Question {
   field?: string;
   action: string;
   /** Runs on assent. If it fails the dialog stays open, and says why. */
-  act: (text: string) => Promise<void>;
+  act: (text: string) => Promise<void> | void;
 }
 
 /** Set it to put a question to the user. */

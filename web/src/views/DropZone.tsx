@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import { droppedFiles, pickedFiles } from "../dropped.ts";
 import { report } from "../state/notices.ts";
-import { collectionId, link } from "../state/route.ts";
+import { collectionId, go } from "../state/route.ts";
 import { addFiles } from "../state/uploads.ts";
 import { Icon } from "./Icon.tsx";
 
@@ -22,7 +22,7 @@ export function useDropAnywhere(): void {
     on("dragleave", () => undefined);
     on("drop", (drop) => {
       const collection = collectionId.value;
-      location.hash = link("documents");
+      go({ view: "documents" });
       report(
         droppedFiles(drop).then((files) => {
           addFiles(files, collection);

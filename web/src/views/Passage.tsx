@@ -1,37 +1,43 @@
-import { useSignal } from "@preact/signals";
-import { fileURL } from "../api.ts";
-import type { Citation } from "../shapes.ts";
+import { type Caveats, type Citation, type Quote, sourceOf } from "../shapes.ts";
+import { place } from "../text/format.ts";
 import { excerpt, highlight } from "../text/highlight.ts";
+import { showInContext } from "./Context.tsx";
 import { Icon } from "./Icon.tsx";
+import { Marked } from "./Marked.tsx";
 
-type Place = Pick<Citation, "document_id" | "document_filename" | "page"> & { number?: number };
-
-/** A link that opens a file at a page. */
-export function Source({ place }: { place: Place }) {
+/** A citation's number, which opens its passage. */
+export function Reference({ citation, query }: { citation: Citation; query: string }) {
+  const label = `Source ${citation.number}: ${place(citation)}`;
   return (
-    <a class="source" href={fileURL(place.document_id, place.page)} target="_blank">
-      {place.number ? <span class="number">{place.number}</span> : <Icon name="documents" />}
-      <bdi class="name">{place.document_filename}</bdi>
-      {place.page ? <span class="faint"> page {place.page}</span> : null}
-    </a>
+    <button class="number" title={label} aria-label={label} onClick={() => showInContext(citation, query)}>
+      {citation.number}
+    </button>
   );
 }
 
-export function Passage({ place, content, query }: { place: Place; content: string; query: string }) {
-  const open = useSignal(false);
-  const whole = highlight(content, query);
-  const short = excerpt(whole, 360);
+export function Passage({ quote, query }: { quote: Quote & { number?: number }; query: string }) {
   return (
     <li class="passage card">
-      <Source place={place} />
+      <button class="source" onClick={() => showInContext(quote, query)}>
+        {quote.number ? <span class="number">{quote.number}</span> : <Icon name="documents" />}
+        <bdi class="name">{sourceOf(quote)}</bdi>
+        {quote.page ? <span class="faint"> page {quote.page}</span> : null}
+      </button>
       <p dir="auto">
-        {(open.value ? whole : short).map(({ text, marked }) => (marked ? <mark>{text}</mark> : text))}
+        <Marked spans={excerpt(highlight(quote.content, query), 360)} />
       </p>
-      {short !== whole && (
-        <button class="quiet" aria-expanded={open.value} onClick={() => (open.value = !open.value)}>
-          {open.value ? "Show less" : "Show the whole passage"}
-        </button>
-      )}
     </li>
+  );
+}
+
+/** Says how far to trust passages, in the given words if they match only weakly. */
+export function Doubts({ of: { weak, warning }, ifWeak }: { of: Caveats; ifWeak: string }) {
+  return [weak && ifWeak, warning].map(
+    (text) =>
+      text && (
+        <p key={text} class="caveat">
+          <Icon name="alert" /> {text}
+        </p>
+      ),
   );
 }

@@ -1,62 +1,64 @@
 import type { Reason } from "bide";
 import type { ComponentChildren } from "preact";
 import { fileURL } from "../api.ts";
-import { type Doc, hasEnded } from "../shapes.ts";
+import { type Doc, hasEnded, outcomeOf, pathOf } from "../shapes.ts";
 import { localTime, until } from "../state/clock.ts";
-import { act, deleteDocument, keepWaiting, stalled } from "../state/documents.ts";
+import { isCutOff } from "../state/connection.ts";
+import { act, keepWaiting, stalled } from "../state/documents.ts";
+import { askDocument } from "../state/drafts.ts";
+import { select, selected } from "../state/listing.ts";
 import { report } from "../state/notices.ts";
-import { addFiles, dropUpload, type Upload } from "../state/uploads.ts";
-import { count, extension, outlook, size } from "../text/format.ts";
-import { question } from "./Dialog.tsx";
+import { dropUpload, retryUpload, type Upload } from "../state/uploads.ts";
+import { count, date, extension, outlook, size } from "../text/format.ts";
 import { Icon, IconButton } from "./Icon.tsx";
+import { askToDelete, showVersions } from "./Versions.tsx";
 
 /** How a row stands. It has either progress or an outcome. */
 type Standing = { stage: string; note?: string; remedy?: { label: string; run: () => void } } & (
   { progress: number; aside?: string } | { outcome: keyof typeof outcomeIcons }
 );
 
-const outcomeIcons = { completed: "check", failed: "alert", stalled: "clock" } as const;
+const outcomeIcons = { completed: "check", failed: "alert", canceled: "stop", stalled: "clock" } as const;
 
 export function DocumentRow({ doc }: { doc: Doc }) {
-  const name = doc.original_filename;
+  const path = pathOf(doc);
+  const hasVersions = (doc.version ?? 1) > 1;
   const facts = [
+    date(doc.created_at),
+    hasVersions && `version ${doc.version ?? 1}`,
     size(doc.file_size),
     doc.page_count > 0 && count(doc.page_count, "page"),
-    doc.status === "processed" && count(doc.chunk_count, "passage"),
     !hasEnded(doc) && doc.stage !== "queued" && doc.stage,
   ];
-
-  function askToDelete() {
-    question.value = {
-      title: `Delete “${name}”?`,
-      detail: "The file and its passages will be deleted for everyone.",
-      action: "Delete",
-      act: () => deleteDocument(doc.id),
-    };
-  }
-
   return (
     <Row
-      name={name}
+      id={doc.id}
+      path={path}
       href={fileURL(doc.id)}
       facts={facts.filter(Boolean).join(" · ")}
       standing={standingOf(doc, stalled.value.get(doc.id))}
     >
-      {!hasEnded(doc) && (
-        <IconButton icon="close" label={`Cancel ${name}`} onClick={() => report(act(doc.id, "cancel"))} />
+      {hasVersions && (
+        <IconButton icon="versions" label={`Versions of ${path}`} onClick={() => showVersions(doc)} />
       )}
-      <IconButton icon="trash" label={`Delete ${name}`} onClick={askToDelete} />
+      {doc.status === "processed" && (
+        <IconButton icon="ask" label={`Ask about ${path}`} onClick={() => askDocument(doc)} />
+      )}
+      {!hasEnded(doc) && (
+        <IconButton icon="close" label={`Cancel ${path}`} onClick={() => report(act(doc.id, "cancel"))} />
+      )}
+      <IconButton icon="trash" label={`Delete ${path}`} onClick={() => askToDelete(doc)} />
     </Row>
   );
 }
 
 function standingOf(doc: Doc, gaveUp: Reason | undefined): Standing {
-  if (doc.status === "processed")
-    return { outcome: "completed", stage: "Completed", note: doc.warnings.join(" ") };
-  if (doc.status === "failed") {
+  const outcome = outcomeOf(doc);
+  if (outcome === "completed") return { outcome, stage: "Completed", note: doc.warnings.join(" ") };
+  if (outcome) {
     const remedy = { label: "Retry", run: () => report(act(doc.id, "retry")) };
-    const stage = doc.error_code === "canceled" ? "Canceled" : "Failed";
-    return { outcome: "failed", stage, note: doc.error_message ?? "The server gave no reason.", remedy };
+    const stage = outcome === "canceled" ? "Canceled" : "Failed";
+    return { outcome, stage, note: doc.error_message ?? "The server gave no reason.", remedy };
   }
   if (gaveUp) {
     const [stage, note] =
@@ -68,30 +70,52 @@ function standingOf(doc: Doc, gaveUp: Reason | undefined): Standing {
           ];
     return { outcome: "stalled", stage, note, remedy: { label: "Keep waiting", run: () => keepWaiting() } };
   }
-  const note = doc.waiting_on && `Waiting for ${doc.waiting_on}.`;
-  const msLeft = doc.expected_at ? until(localTime(doc.expected_at)) : undefined;
-  return { progress: doc.progress, note, ...outlook(doc, msLeft) };
+  const { progress } = doc;
+  if (isCutOff.value) return { progress, stage: "Waiting for the server" };
+  if (doc.waiting_on) return { progress, stage: "Waiting", note: `Waiting for ${doc.waiting_on}.` };
+  if (isSlowToOpen(doc)) {
+    const note = "The first PDF after a start waits for the server's PDF reader to load. Scans are slow too.";
+    return { progress, stage: "Opening…", note };
+  }
+  return { progress, ...outlook(doc, doc.expected_at ? until(localTime(doc.expected_at)) : undefined) };
+}
+
+/** Most PDFs show progress well within this time, and need no explaining. */
+const usualOpening = 1500;
+
+function isSlowToOpen({ stage, progress, original_filename, updated_at }: Doc): boolean {
+  // The server knows a file's type only once it has opened it.
+  const isOpening = stage === "extracting" && progress === 0 && /\.pdf$/i.test(original_filename);
+  return isOpening && until(localTime(updated_at) + usualOpening) < 0;
 }
 
 export function UploadRow({ upload }: { upload: Upload }) {
-  const { file, collection, sent, failure } = upload;
-  const retry = { label: "Retry", run: () => addFiles([file], collection) };
-  const standing: Standing = failure.value
-    ? { outcome: "failed", stage: "Failed", note: failure.value, remedy: retry }
-    : { progress: sent.value ?? 0, stage: sent.value === undefined ? "Waiting to upload" : "Uploading…" };
+  const { key, path, file, failure } = upload;
   return (
-    <Row name={file.name} facts={size(file.size)} standing={standing}>
+    <Row id={key} path={path} facts={size(file.size)} standing={standingOfUpload(upload)}>
       <IconButton
         icon="close"
-        label={`${failure.value ? "Dismiss" : "Cancel"} ${file.name}`}
+        label={`${failure.value ? "Dismiss" : "Cancel"} ${path}`}
         onClick={() => dropUpload(upload)}
       />
     </Row>
   );
 }
 
+function standingOfUpload(upload: Upload): Standing {
+  const failure = upload.failure.value;
+  if (failure) {
+    const remedy = failure.canRetry ? { label: "Retry", run: () => retryUpload(upload) } : undefined;
+    return { outcome: "failed", stage: "Failed", note: failure.message, remedy };
+  }
+  const sent = upload.sent.value;
+  if (isCutOff.value && !sent) return { progress: 0, stage: "Waiting for the server" };
+  return { progress: sent ?? 0, stage: sent === undefined ? "Waiting to upload" : "Uploading…" };
+}
+
 interface RowProps {
-  name: string;
+  id: string;
+  path: string;
   href?: string;
   facts: string;
   standing: Standing;
@@ -99,16 +123,27 @@ interface RowProps {
   children: ComponentChildren;
 }
 
-function Row({ name, href, facts, standing, children }: RowProps) {
+function Row({ id, path, href, facts, standing, children }: RowProps) {
   const { stage, note, remedy } = standing;
+  const nameStart = path.lastIndexOf("/") + 1;
   return (
     <li class={"outcome" in standing ? `row ${standing.outcome}` : "row"}>
-      <span class="kind" aria-hidden="true">
-        {extension(name)}
-      </span>
+      <label class="tick">
+        <input
+          type="checkbox"
+          aria-label={`Select ${path}`}
+          checked={selected.value.has(id)}
+          onChange={(event) => select([id], event.currentTarget.checked)}
+        />
+        <span class="kind" aria-hidden="true">
+          {extension(path)}
+        </span>
+      </label>
       <div>
-        <a class="name" href={href} target="_blank" title={name}>
-          <bdi>{name}</bdi>
+        <a class="name" href={href} target="_blank">
+          <bdi class="folder">{path.slice(0, nameStart)}</bdi>
+          <wbr />
+          <bdi>{path.slice(nameStart)}</bdi>
         </a>
         <p class="faint">{facts}</p>
       </div>
@@ -122,7 +157,7 @@ function Row({ name, href, facts, standing, children }: RowProps) {
             <p class="stage">
               {stage} <span class="faint">{standing.aside}</span>
             </p>
-            <Bar name={name} progress={standing.progress} />
+            <Bar name={path} progress={standing.progress} />
           </>
         )}
       </div>
@@ -131,7 +166,7 @@ function Row({ name, href, facts, standing, children }: RowProps) {
         <p class="note">
           {note}
           {remedy && (
-            <button aria-label={`${remedy.label}: ${name}`} onClick={remedy.run}>
+            <button aria-label={`${remedy.label}: ${path}`} onClick={remedy.run}>
               {remedy.label}
             </button>
           )}

@@ -1,34 +1,47 @@
 import { useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { explain, request } from "../api.ts";
-import type { Passage as Found } from "../shapes.ts";
-import { collectionId, link, query } from "../state/route.ts";
+import type { Caveats, Collection, Passage as Found } from "../shapes.ts";
+import { go, query } from "../state/route.ts";
 import { count } from "../text/format.ts";
-import { Passage } from "./Passage.tsx";
-import { Prompt } from "./Prompt.tsx";
+import { Doubts, Passage } from "./Passage.tsx";
+import { useRequest } from "./useRequest.ts";
 
-export function Search() {
+export function Search({ collection }: { collection: Collection }) {
+  const typed = useSignal("");
+  useLayoutEffect(() => query.subscribe((text) => (typed.value = text)), [typed]);
   // Counts submits, so that the same words can be sent again once more documents are ready.
   const round = useSignal(0);
+
+  function submit(event: Event) {
+    event.preventDefault();
+    round.value++;
+    go({ q: typed.value.trim() });
+  }
+
   return (
     <div class="stack">
       <search>
-        <Prompt
-          label="Search this collection"
-          action="Search"
-          initial={query.value}
-          onSubmit={(text) => {
-            if (text === query.value) round.value++;
-            location.hash = link("search", collectionId.value, text);
-          }}
-        />
+        <form class="prompt" onSubmit={submit}>
+          <input
+            aria-label="Search this collection"
+            placeholder="Search this collection"
+            dir="auto"
+            value={typed.value}
+            onInput={(event) => (typed.value = event.currentTarget.value)}
+          />
+          <button class="primary">Search</button>
+        </form>
       </search>
       {query.value ? (
-        <Results key={`${round.value} ${query.value}`} collection={collectionId.value} text={query.value} />
+        <Results key={`${round.value} ${query.value}`} collection={collection.id} text={query.value} />
       ) : (
         <div class="empty">
           <h2>Find a passage</h2>
-          <p>Type a phrase, a number or what you remember of it. Each result opens its file.</p>
+          <p>
+            Type a number, a name or what you remember. Put <code>"an exact phrase"</code> in quotes, and
+            leave out a <code>-word</code> with a minus.
+          </p>
         </div>
       )}
     </div>
@@ -36,31 +49,33 @@ export function Search() {
 }
 
 function Results({ collection, text }: { collection: string; text: string }) {
-  const found = useSignal<Found[]>();
-  const failure = useSignal("");
-  useEffect(() => {
-    const body = { query_text: text, collection_id: collection, config: { top_k: 10 } };
-    request<{ chunks: Found[] }>("POST", "search/", body).then(
-      ({ chunks }) => (found.value = chunks),
-      (error: unknown) => (failure.value = explain(error)),
-    );
-  }, [collection, text, found, failure]);
-
-  if (failure.value) {
+  const { reply, error } = useRequest(() =>
+    request<Caveats & { chunks: Found[] }>("POST", "search/", {
+      query_text: text,
+      collection_id: collection,
+    }),
+  );
+  if (error) {
     return (
       <p class="bad" role="alert">
-        {failure}
+        {explain(error)}
       </p>
     );
   }
   return (
     <>
-      <p class="faint" role="status">
-        {summary(found.value)}
-      </p>
+      <div class="stack" role="status">
+        <p class="faint">{summary(reply?.chunks)}</p>
+        {reply && (
+          <Doubts
+            of={{ ...reply, weak: reply.weak && reply.chunks.length > 0 }}
+            ifWeak="Weak match: nothing fits this well. These are only the nearest passages."
+          />
+        )}
+      </div>
       <ol class="stack" aria-label="Results">
-        {found.value?.map(({ id, document_id, content, metadata }) => (
-          <Passage key={id} place={{ document_id, ...metadata }} content={content} query={text} />
+        {reply?.chunks.map((found) => (
+          <Passage key={found.id} quote={{ ...found, ...found.metadata }} query={text} />
         ))}
       </ol>
     </>
@@ -69,6 +84,6 @@ function Results({ collection, text }: { collection: string; text: string }) {
 
 function summary(found: Found[] | undefined): string {
   if (!found) return "Searching…";
-  if (found.length === 0) return "Nothing found. Only completed documents are searched.";
+  if (found.length === 0) return "Nothing found.";
   return `${count(found.length, "passage")}, best first`;
 }

@@ -47,9 +47,9 @@ export function Stats() {
       <dl class="figures">
         <Tile name="Queued" value={number(documents.queued)} />
         <Tile name="Processing" value={number(documents.processing)} />
+        <Tile name="Stuck" value={number(documents.stuck)} />
         <Tile name="Completed" value={number(documents.processed)} />
-        <Tile name="Failed" value={number(documents.failed)} />
-        <Tile name="Most at once" value={show(processing.peak_concurrent, number)} />
+        <Tile name="Failed or canceled" value={number(documents.failed)} />
       </dl>
 
       <h2>Processing</h2>
@@ -62,6 +62,7 @@ export function Stats() {
           value={show(processing.eta_error, percent)}
           note="median, halfway through"
         />
+        <Tile name="Most at once" value={show(processing.peak_concurrent, number)} note="in progress" />
       </dl>
       <table class="card" aria-label="Processing time by size">
         <thead>

@@ -29,7 +29,8 @@ afterAll(() => browser.close());
  */
 export async function newProfile(): Promise<BrowserContext> {
   const profile = await browser.newContext({
-    viewport: { width: 1200, height: 760 },
+    viewport: screens.desktop,
+    locale: "en-GB",
     reducedMotion: "reduce",
   });
   profile.setDefaultTimeout(90_000); // for a loaded machine
@@ -70,8 +71,17 @@ export function button(scope: Page | Locator, name: string): Locator {
   return scope.getByRole("button", { name });
 }
 
+export function link(scope: Page | Locator, name: string): Locator {
+  return scope.getByRole("link", { name, exact: true });
+}
+
+/** Assents to the question that the page is asking. */
+export async function confirm(page: Page, action: string): Promise<void> {
+  await button(page.getByRole("dialog"), action).click();
+}
+
 export function rows(page: Page): Locator {
-  return page.locator("[aria-label=Documents] > li");
+  return page.locator("ul[aria-label=Documents] > li");
 }
 
 export function row(page: Page, name: string): Locator {
@@ -96,25 +106,62 @@ export async function printPDF(pages: string[]): Promise<Buffer<ArrayBuffer>> {
   return pdf;
 }
 
+const looks = [
+  ["phone", "dark"],
+  ["desktop", "light"],
+] as const;
+
+const otherLooks = [
+  ["phone", "light"],
+  ["desktop", "dark"],
+] as const;
+
+export const screens = { phone: { width: 375, height: 760 }, desktop: { width: 1200, height: 760 } };
+
 /**
- * Holds the page as it stands to the accessibility rules: dark on a phone, then light on a desktop.
- * With SCREENSHOTS set to a folder, it also saves both there.
+ * Holds the page as it stands to the accessibility rules: dark on a phone, and light on a desktop.
+ * With SCREENSHOTS set to a folder, it tries the other two pairings as well, and saves all four there.
  */
 export async function inspect(page: Page, name: string): Promise<void> {
+  const folder = process.env.SCREENSHOTS;
+  const before = page.viewportSize() ?? screens.desktop;
   await page.evaluate(axe.source);
-  for (const [look, colorScheme, width] of [
-    ["phone", "dark", 375],
-    ["desktop", "light", 1200],
-  ] as const) {
+  for (const [screen, colorScheme] of folder ? [...otherLooks, ...looks] : looks) {
     await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 760 });
-    if (process.env.SCREENSHOTS)
-      await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}-${look}.png`) });
+    await page.setViewportSize(screens[screen]);
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${screen}-${colorScheme}.png`) });
     const faults = await page.evaluate(async () => {
-      const { violations } = await (window as unknown as { axe: typeof axe }).axe.run({ preload: false });
+      const options = { preload: false, resultTypes: ["violations" as const] };
+      const { violations } = await (window as unknown as { axe: typeof axe }).axe.run(options);
       const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
       return document.documentElement.scrollWidth > innerWidth ? [...found, "it scrolls sideways"] : found;
     });
-    expect.soft(faults, `${name}, on a ${look}`).toEqual([]);
+    expect.soft(faults, `${name}, ${colorScheme} on a ${screen}`).toEqual([]);
   }
+  await page.setViewportSize(before);
+}
+
+/** Says whether a control is on the screen, with nothing in front of it. */
+export function isInSight(control: Locator): Promise<boolean> {
+  return control.evaluate((element) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [2, height - 2].every((dy) => element.contains(document.elementFromPoint(x + width / 2, y + dy)));
+  });
+}
+
+/** Opens a page whose clock can be put forward. */
+export async function openWithClock(url: string): Promise<Page> {
+  const profile = await newProfile();
+  await profile.clock.install();
+  return open(url, profile);
+}
+
+/** Puts the page's clock forward in steps until something shows. */
+export async function skipUntil(page: Page, step: number, shown: Locator): Promise<void> {
+  await expect
+    .poll(async () => {
+      await page.clock.fastForward(step);
+      return shown.count();
+    })
+    .toBeGreaterThan(0);
 }

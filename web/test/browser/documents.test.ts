@@ -1,8 +1,19 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { expect, inject, test } from "vitest";
-import { button, choose, inspect, newProfile, open, printPDF, row, rows, see } from "./browser.ts";
+import { expect, test } from "vitest";
+import type { Doc, Passage } from "../../src/shapes.ts";
+import {
+  button,
+  choose,
+  confirm,
+  inspect,
+  link,
+  newProfile,
+  open,
+  printPDF,
+  row,
+  rows,
+  see,
+} from "./browser.ts";
 import { startEmbedder } from "./models.ts";
 import { lease, prose } from "./samples.ts";
 import { startProxy, startService } from "./servers.ts";
@@ -36,19 +47,19 @@ test("a file is uploaded, shows its progress through a reload, completes and is 
   const best = page.getByRole("list", { name: "Results" }).getByRole("listitem").first();
   await see(best, "page 2");
   expect(await best.locator("mark").allTextContents()).toEqual(["late", "fee"]);
-  const target = await best.getByRole("link").evaluate((link: HTMLAnchorElement) => link.href);
+  await best.getByRole("button").click();
+  const target = await link(page, "Open the PDF at page 2").evaluate((a: HTMLAnchorElement) => a.href);
   expect(target).toMatch(/#page=2$/);
   expect((await fetch(target)).headers.get("content-type")).toBe("application/pdf");
   await inspect(page, "search");
 
   await page.getByRole("link", { name: "Statistics" }).click();
   await expect.poll(() => page.locator("dt:text-is('Completed') + dd").textContent()).toBe("2");
-  await inspect(page, "stats");
 });
 
 test("a failure gives its reason, and can be retried; work can be canceled and deleted", async () => {
   const embedder = await startEmbedder();
-  embedder.broken = true;
+  embedder.status = 401;
   const page = await open((await startService(...embedder.flags, "--max-upload", "100kB")).url);
   await choose(page, { "Notes.txt": prose("the notes"), "Blank.txt": " ", "Archive.txt": "a".repeat(3e6) });
   await see(row(page, "Notes.txt"), "Embedding failed");
@@ -56,11 +67,13 @@ test("a failure gives its reason, and can be retried; work can be canceled and d
   await see(row(page, "Archive.txt"), "--max-upload");
   await inspect(page, "failed");
 
-  embedder.broken = false;
+  embedder.status = 200;
   embedder.allow(0);
   await button(page, "Retry: Notes.txt").click();
   await button(page, "Cancel Notes.txt").click();
   await see(row(page, "Notes.txt"), "Canceled");
+  expect(await page.getByRole("status").textContent()).toBe("Notes.txt: canceled");
+  expect(await page.locator(".filters button").allTextContents()).toContain("Canceled 1");
   embedder.allow();
   await button(page, "Retry: Notes.txt").click();
   await see(row(page, "Notes.txt"), "Completed");
@@ -68,50 +81,85 @@ test("a failure gives its reason, and can be retried; work can be canceled and d
   await button(page, "Dismiss Archive.txt").click();
   await button(page, "Delete Blank.txt").click();
   await inspect(page, "delete");
-  await button(page.getByRole("dialog"), "Delete").click();
+  await confirm(page, "Delete");
   await expect.poll(() => rows(page).count()).toBe(1);
 });
 
-test("a dropped folder is opened to any depth, and is not sent twice while in progress", async () => {
-  const folder = mkdtempSync(join(inject("scratch"), "drop-"));
-  mkdirSync(join(folder, "deep/er"), { recursive: true });
-  for (const path of ["top.txt", "deep/er/低い.txt", ".DS_Store"])
-    writeFileSync(join(folder, path), prose(path));
-  const proxy = await startProxy((await startService("--workers", "0")).url);
-  const page = await open(proxy.url);
-  const devtools = await page.context().newCDPSession(page);
-  const drop = async () => {
-    for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-      const data = { items: [], files: [folder], dragOperationsMask: 1 };
-      await devtools.send("Input.dispatchDragEvent", { type, x: 600, y: 600, data });
-    }
-  };
+test("many files are retried or deleted at once, and a new upload is seen under any filter", async () => {
+  const embedder = await startEmbedder();
+  embedder.status = 401;
+  const service = await startService(...embedder.flags, "--rate-limit", "10");
+  const page = await open(service.url);
+  const twelve = (content: (i: number) => string) =>
+    Object.fromEntries(
+      Array.from({ length: 12 }, (_, i) => [`${content(i).trim() ? "Note" : "Blank"} ${i}.txt`, content(i)]),
+    );
+  await choose(page, { ...twelve((i) => prose(`note ${i}`)), ...twelve((i) => " ".repeat(i + 1)) });
+  await button(page, "Failed 24").click();
+  embedder.status = 200;
+  await button(page, "Retry all").click();
+  await button(page, "In progress 0").waitFor();
+  await button(page, "Failed 12").waitFor();
+  await button(page, "Delete all").click();
+  await see(page, "Delete 12 files?");
+  await confirm(page, "Delete");
+  await button(page, "All 12").waitFor();
+  await see(page, "No documents match");
 
-  await see(page, "Drop files or a folder here");
-  await drop();
-  await see(page, "number 2 in line");
-  await see(page, "低い.txt");
-  await expect.poll(() => rows(page).count()).toBe(2);
-  await drop();
-  await see(page, "Skipped 2 files already in progress");
-  expect(proxy.log.filter(({ method }) => method === "POST")).toHaveLength(2);
+  await choose(page, { "New.txt": prose("new") });
+  await see(row(page, "New.txt"), "Completed");
 
-  await page.reload();
-  await page.locator("input[webkitdirectory]").setInputFiles(folder);
-  await see(page, "2 files were already in the collection");
-  expect(await rows(page).count()).toBe(2);
+  for (const name of ["New.txt", "Note 1.txt", "Note 11.txt"])
+    await page.getByLabel(`Select ${name}`).check();
+  await inspect(page, "selected");
+  await page.getByLabel("Filter by path").fill("note"); // what a filter hides is not acted on
+  await button(page, "Delete 2").click();
+  await confirm(page, "Delete");
+  await button(page, "All 11").waitFor();
+  const left = await service.call<Doc[]>("GET", "documents/");
+  expect(
+    left
+      .map(({ path }) => path)
+      .filter((path) => /New|1/.test(path ?? ""))
+      .sort(),
+  ).toEqual(["New.txt", "Note 10.txt"]);
 });
 
-test("an upload that a full queue refuses goes through once there is room", async () => {
-  const embedder = await startEmbedder(0);
-  const service = await startService(...embedder.flags, "--max-queue", "1");
-  await service.upload("first.txt", prose("first"));
+test("a changed file is a new version; the old one can be seen, restored and deleted", async () => {
+  const service = await startService();
   const page = await open(service.url);
-  await choose(page, { "second.txt": prose("second") });
-  await see(page, "The server is busy");
-  embedder.allow();
-  await see(row(page, "first.txt"), "Completed");
-  await see(row(page, "second.txt"), "Completed");
+  const found = async () => {
+    const { chunks } = await service.call<{ chunks: Passage[] }>(
+      "POST",
+      "search/",
+      '{"query_text": "hotel"}',
+    );
+    return chunks.map(({ content }) => content);
+  };
+  const [old, revised] = ["A hotel may cost 120 euros.", "A hotel may cost 150 euros a night."];
+  await choose(page, { "travel.txt": old });
+  await see(row(page, "travel.txt"), "Completed");
+  await choose(page, { "travel.txt": revised });
+  await expect
+    .poll(() => rows(page).allInnerTexts())
+    .toEqual([expect.stringMatching(/version 2.*Completed/s)]);
+
+  await page.reload();
+  await button(page, "Versions of travel.txt").click();
+  const versions = page.getByRole("list", { name: "Versions" }).getByRole("listitem");
+  const first = await link(page, "Version 1").evaluate((a: HTMLAnchorElement) => a.href);
+  expect(await (await fetch(first)).text()).toBe(old);
+  await inspect(page, "versions");
+
+  await button(page, "Restore version 1").click();
+  await see(versions.first(), "Version 3 In use");
+  expect(await found()).toEqual([old]);
+  await button(page, "Delete version 2").click();
+  await see(page, "The other versions stay");
+  await confirm(page, "Delete");
+  await expect.poll(() => versions.count()).toBe(1);
+  await expect.poll(() => rows(page).allInnerTexts()).toEqual([expect.stringContaining("version 3")]);
+  expect(await found()).toEqual([old]);
 });
 
 test("what others add and delete shows by the feed, and what looks like HTML stays text", async () => {
@@ -129,37 +177,6 @@ test("what others add and delete shows by the feed, and what looks like HTML sta
 
   await fetch(`${service.url}/documents/${doc.id}`, { method: "DELETE" });
   await expect.poll(() => rows(page).count()).toBe(0);
-});
-
-test("a collection is made, filled and deleted with the keyboard alone", async () => {
-  const page = await open((await startService()).url);
-  const activate = async (name: string) => {
-    const focused = page.getByRole("button", { name, exact: true }).and(page.locator(":focus"));
-    for (let tabs = 0; (await focused.count()) === 0; tabs++) {
-      expect(tabs, `presses of Tab to reach "${name}"`).toBeLessThan(30);
-      await page.keyboard.press("Tab");
-    }
-    await page.keyboard.press("Enter");
-  };
-
-  await see(page, "Drop files or a folder here");
-  await activate("New collection");
-  await page.getByRole("dialog").waitFor();
-  await page.keyboard.type("Contracts <2026>\n");
-  await page.getByRole("heading", { name: "Contracts <2026>" }).waitFor();
-
-  const picking = page.waitForEvent("filechooser");
-  await activate("Choose files");
-  await (await picking).setFiles({ name: "a.txt", mimeType: "", buffer: Buffer.from(prose("a")) });
-  await see(row(page, "a.txt"), "Completed");
-  const elsewhere = await open(new URL(page.url()).origin, page.context());
-  await see(elsewhere.getByRole("link", { name: "Contracts" }), /^1$/);
-  expect(await rows(elsewhere).count()).toBe(0);
-
-  await activate("Delete this collection");
-  await activate("Delete");
-  await page.getByRole("heading", { name: "default" }).waitFor();
-  await expect.poll(() => page.getByRole("link", { name: "Contracts" }).count()).toBe(0);
 });
 
 test("the focus stays near a control that goes with what it acted on", async () => {
@@ -203,33 +220,12 @@ test("a thousand documents are listed, filtered and kept up to date", async () =
   await expect.poll(() => rows(page).count()).toBe(10);
 });
 
-test("with a token, the page signs in, opens files and signs out", async () => {
-  const service = await startService("--token", "correct-horse-battery");
-  await service.upload("Private.txt", prose("private"), { Authorization: "Bearer correct-horse-battery" });
-  const profile = await newProfile();
-  const page = await open(service.url, profile);
-  await page.getByLabel("Access token").fill("wrong");
-  await button(page, "Sign in").click();
-  await page.getByRole("alert").waitFor();
-  await inspect(page, "sign-in");
-
-  await page.getByLabel("Access token").fill("correct-horse-battery");
-  await button(page, "Sign in").click();
-  const downloading = page.waitForEvent("download");
-  await page.getByRole("link", { name: "Private.txt" }).click();
-  expect((await downloading).suggestedFilename()).toBe("Private.txt");
-
-  await button(page, "Sign out").click();
-  await page.getByLabel("Access token").waitFor();
-  expect(await profile.cookies()).toEqual([]);
-});
-
-test("with 100 uploads and 8 tabs two requests are held, the site loads, and any tab may close", async () => {
+test("with 100 uploads and 8 tabs three requests are held, the site loads, and any tab may close", async () => {
   const embedder = await startEmbedder(0);
   const proxy = await startProxy((await startService(...embedder.flags)).url);
   const profile = await newProfile();
   const leader = await open(proxy.url, profile);
-  await expect.poll(() => proxy.held().length).toBe(1);
+  await expect.poll(() => proxy.held().length).toBe(2);
   const tabs = await Promise.all(Array.from({ length: 7 }, () => open(proxy.url, profile)));
   const inProgress = (tab: Page) => tab.locator(".filters button").nth(1).textContent();
 
@@ -243,7 +239,7 @@ test("with 100 uploads and 8 tabs two requests are held, the site loads, and any
   const late = await open(proxy.url, profile);
   await expect.poll(() => inProgress(late)).toBe("In progress 100");
   await expect.poll(() => proxy.log.slice(steady).filter((e) => e.held && !e.open).length).toBeGreaterThan(2);
-  expect(Math.max(...proxy.log.map(({ heldThen }) => heldThen))).toBe(2);
+  expect(Math.max(...proxy.log.map(({ heldThen }) => heldThen))).toBe(3);
 
   await leader.close();
   embedder.allow();

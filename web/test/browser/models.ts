@@ -1,6 +1,6 @@
-import type { ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { crc32 } from "node:zlib";
+import { expect } from "vitest";
 import { listen } from "./servers.ts";
 
 /** Counts words, which is enough for passages that share them to be near each other. */
@@ -15,8 +15,8 @@ export async function startEmbedder(allowed = Infinity) {
   const waiting: (() => void)[] = [];
   const embedder = {
     flags: ["--embed-model", "words", "--embed-url"],
-    /** While this is set, every call is refused for good. */
-    broken: false,
+    /** What calls are answered with. A 401 refuses them for good, and a 503 is an outage. */
+    status: 200,
     allow(calls = Infinity) {
       for (allowed = calls; allowed > 0 && waiting.length > 0; allowed--) waiting.shift()?.();
     },
@@ -28,8 +28,8 @@ export async function startEmbedder(allowed = Infinity) {
         embedding: embed(text),
       }));
       waiting.push(() => {
-        res.writeHead(embedder.broken ? 401 : 200, { "content-type": "application/json" });
-        res.end(JSON.stringify(embedder.broken ? { error: { message: "bad key" } } : { data }));
+        res.writeHead(embedder.status, { "content-type": "application/json" });
+        res.end(JSON.stringify(embedder.status === 200 ? { data } : { error: { message: "refused" } }));
       });
       embedder.allow(allowed);
     });
@@ -38,24 +38,43 @@ export async function startEmbedder(allowed = Infinity) {
   return embedder;
 }
 
+/** One call of the chat model. It hangs until the test says what it does. */
+export interface ChatCall {
+  messages: { role: string; content: string }[];
+  write: (content: string) => void;
+  /** Reasons apart from its text, as some servers have a model do. */
+  think: (reasoning: string) => void;
+  finish: (content?: string) => void;
+  /** Ends the stream as if all were well, but with no finish reason. */
+  breakOff: () => void;
+  isOpen: () => boolean;
+}
+
 /** An OpenAI-style chat model whose words a test writes. */
 export async function startChatModel() {
-  const calls: { messages: { role: string; content: string }[]; reply: ServerResponse }[] = [];
-  const url = await listen((req, reply) => {
+  const calls: ChatCall[] = [];
+  const url = await listen((req, res) => {
+    const send = (choice: object) => void res.write(`data: ${JSON.stringify({ choices: [choice] })}\n\n`);
     void json(req).then((body) => {
-      reply.writeHead(200, { "content-type": "text/event-stream" });
-      calls.push({ ...(body as Pick<(typeof calls)[0], "messages">), reply });
+      res.writeHead(200, { "content-type": "text/event-stream" });
+      calls.push({
+        ...(body as Pick<ChatCall, "messages">),
+        write: (content) => send({ delta: { content } }),
+        think: (reasoning_content) => send({ delta: { reasoning_content } }),
+        finish(content = "") {
+          send({ delta: { content }, finish_reason: "stop" });
+          res.end("data: [DONE]\n\n");
+        },
+        breakOff: () => void res.end(),
+        isOpen: () => !res.closed,
+      });
     });
   });
   return {
     flags: ["--chat-model", "script", "--chat-url", `${url}/v1`],
-    calls,
-    write(content: string) {
-      calls.at(-1)?.reply.write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`);
-    },
-    finish() {
-      const last = JSON.stringify({ choices: [{ delta: {}, finish_reason: "stop" }] });
-      calls.at(-1)?.reply.end(`data: ${last}\n\ndata: [DONE]\n\n`);
+    async nextCall() {
+      await expect.poll(() => calls.length).toBeGreaterThan(0);
+      return calls.shift() as ChatCall;
     },
   };
 }

@@ -9,3 +9,21 @@ export function prose(name: string, paragraphs = 1): string {
   const sentence = (i: number) => `Section ${i + 1} of ${name} says how the pumps are checked and logged. `;
   return Array.from({ length: paragraphs }, (_, i) => sentence(i).repeat(9)).join("\n\n");
 }
+
+/** Each section is a passage. */
+export const handbook = `# Trains
+
+Book second class for journeys under four hours. Keep the ticket, since the booking alone is no receipt.
+
+# Hotels
+
+A hotel may cost up to 150 euros per night, and 190 euros in London and Paris. Breakfast counts towards that.
+
+# Meals
+
+Meals are refunded up to 40 euros a day. Alcohol is not refunded.
+
+# Claims
+
+Send each claim to the finance team within 30 days. It is paid with the next salary.
+`;

@@ -3,10 +3,16 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync } from "node:fs";
-import { createServer, type IncomingMessage, request, type RequestListener } from "node:http";
+import {
+  createServer,
+  type IncomingMessage,
+  request,
+  type RequestListener,
+  type ServerResponse,
+} from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { inject, onTestFinished } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 import type { Doc } from "../../src/shapes.ts";
 
 export async function listen(handler: RequestListener): Promise<string> {
@@ -41,6 +47,9 @@ export async function run(program: string, args: string[]) {
   return { url, stop };
 }
 
+/** The token to give with --token. */
+export const token = "correct-horse-battery";
+
 /** Starts the real service on an empty data folder. */
 export async function startService(...flags: string[]) {
   const data = mkdtempSync(join(inject("scratch"), "data-"));
@@ -48,17 +57,33 @@ export async function startService(...flags: string[]) {
     run("bide", ["serve", "--addr", addr, "--data", data, "--model", "none", ...flags]);
   let running = await serve("127.0.0.1:0");
   const { url } = running;
+  const headers = flags.includes("--token") ? { Authorization: `Bearer ${token}` } : undefined;
+  async function call<T>(method: string, path: string, body?: BodyInit) {
+    const reply = await fetch(`${url}/${path}`, { method, body, headers });
+    return (await reply.json().catch(() => undefined)) as T;
+  }
   return {
     url,
+    call,
     stop: (signal?: NodeJS.Signals) => running.stop(signal),
     async start() {
       running = await serve(new URL(url).host);
     },
     /** Uploads as another user would. */
-    async upload(name: string, content: string | Buffer<ArrayBuffer>, headers = {}) {
+    async upload(name: string, content: string | Buffer<ArrayBuffer>, fields: Record<string, string> = {}) {
       const body = new FormData();
+      for (const [field, value] of Object.entries(fields)) body.append(field, value);
       body.append("file", new Blob([content]), name);
-      return (await (await fetch(`${url}/documents/`, { method: "POST", body, headers })).json()) as Doc;
+      return call<Doc>("POST", "documents/", body);
+    },
+    /** Uploads to a path, and waits until the document can be searched. */
+    async add(path: string, content: string | Buffer<ArrayBuffer>, collection_id = "default") {
+      const { id } = await this.upload(path, content, { path, collection_id });
+      await expect.poll(() => call("GET", `documents/${id}`)).toMatchObject({ status: "processed" });
+      return id;
+    },
+    async addCollection(name: string) {
+      return (await call<{ id: string }>("POST", "collections/", JSON.stringify({ name }))).id;
     },
   };
 }
@@ -82,14 +107,23 @@ export async function startProxy(target: string) {
     log: [] as Exchange[],
     /** Returns the seconds of the hint with which to refuse a request, or 0. */
     refuse: (() => 0) as (exchange: Exchange) => number,
+    /** Says whether to close a request's connection with no reply, at once or later. */
+    cut: (() => false) as (exchange: Exchange) => boolean | Promise<boolean>,
     held: () => proxy.log.filter(({ held, open }) => held && open),
   };
-  proxy.url = await listen((req, res) => {
+  proxy.url = await listen((req, res) => void pass(req, res));
+
+  async function pass(req: IncomingMessage, res: ServerResponse) {
     const { method = "", url: path = "", headers } = req;
     const held = /wait=[1-9]/.test(String(headers.prefer));
     const exchange: Exchange = { method, path, at: performance.now(), held, open: true, heldThen: 0 };
     proxy.log.push(exchange);
     exchange.heldThen = proxy.held().length;
+    res.on("close", () => (exchange.open = false));
+    if (await proxy.cut(exchange)) {
+      res.destroy();
+      return;
+    }
     const hint = proxy.refuse(exchange);
     if (hint) delete headers.prefer;
 
@@ -107,9 +141,8 @@ export async function startProxy(target: string) {
     const upstream = request(target + path, { method, headers }, relay).on("error", () => res.destroy());
     req.pipe(upstream);
     res.on("close", () => {
-      exchange.open = false;
       if (!res.writableEnded) upstream.destroy();
     });
-  });
+  }
   return proxy;
 }

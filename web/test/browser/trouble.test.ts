@@ -1,26 +1,23 @@
-import type { Locator, Page } from "playwright-core";
-import { expect, test } from "vitest";
-import { button, choose, inspect, newProfile, open, row, see } from "./browser.ts";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync } from "node:fs";
+import { join } from "node:path";
+import { expect, inject, onTestFinished, test, vi } from "vitest";
+import {
+  button,
+  choose,
+  inspect,
+  link,
+  open,
+  openWithClock,
+  printPDF,
+  row,
+  see,
+  skipUntil,
+} from "./browser.ts";
 import { startEmbedder } from "./models.ts";
-import { prose } from "./samples.ts";
+import { lease, prose } from "./samples.ts";
 import { startProxy, startService } from "./servers.ts";
-
-/** Opens a page whose clock can be put forward. */
-async function openWithClock(url: string) {
-  const profile = await newProfile();
-  await profile.clock.install();
-  return open(url, profile);
-}
-
-/** Puts the page's clock forward in steps until something shows. */
-async function skipUntil(page: Page, step: number, shown: Locator) {
-  await expect
-    .poll(async () => {
-      await page.clock.fastForward(step);
-      return shown.count();
-    })
-    .toBeGreaterThan(0);
-}
 
 test("a restart midway needs nothing of the user", async () => {
   const embedder = await startEmbedder(0);
@@ -31,6 +28,8 @@ test("a restart midway needs nothing of the user", async () => {
 
   await service.stop();
   await see(page, "The server cannot be reached");
+  await see(row(page, "Manual.txt"), /Waiting for the server|Lost the server/);
+  expect(await row(page, "Manual.txt").innerText()).not.toMatch(/left|expected|Processing/);
   embedder.allow();
   await service.start();
   await see(row(page, "Manual.txt"), "Completed");
@@ -64,7 +63,7 @@ test("when the page backs off it counts down, and tries now if asked", async () 
   const service = await startService();
   const proxy = await startProxy(service.url);
   const page = await open(proxy.url);
-  await expect.poll(() => proxy.held().length).toBe(1);
+  await expect.poll(() => proxy.held().length).toBe(2);
   proxy.refuse = ({ path }) => (path.includes("/feed") ? 80 : 0);
   await service.upload("First.txt", prose("first"));
   await see(page, "The server is busy");
@@ -90,4 +89,38 @@ test("a server that has lost its data is noticed, and the list is loaded anew", 
   await (await startService("--addr", new URL(old.url).host)).upload("New.txt", prose("new"));
   await see(row(page, "New.txt"), "Completed");
   expect(await row(page, "Old.txt").count()).toBe(0);
+});
+
+test.runIf(process.platform === "linux")(
+  "the first PDF of a fresh start says why it stands at 0%",
+  async () => {
+    // While another holds this lock, the PDF reader waits as if that one were compiling it.
+    const cache = mkdtempSync(join(inject("scratch"), "cache-"));
+    mkdirSync(join(cache, "bide/pdfium"), { recursive: true });
+    const holder = spawn("flock", [join(cache, "bide/pdfium/lock"), "sh", "-c", "echo held; cat"]);
+    onTestFinished(() => void holder.stdin.end());
+    await once(holder.stdout, "data");
+    vi.stubEnv("XDG_CACHE_HOME", cache);
+    const service = await startService().finally(() => vi.unstubAllEnvs());
+
+    const page = await open(service.url);
+    await choose(page, { "Lease.pdf": await printPDF(lease) });
+    await see(row(page, "Lease.pdf"), "waits for the server's PDF reader to load");
+    await button(page, "Cancel Lease.pdf").click();
+    await see(row(page, "Lease.pdf"), "Canceled");
+  },
+);
+
+test("the statistics name the documents that have failed or are stuck", async () => {
+  const embedder = await startEmbedder();
+  embedder.status = 503;
+  const service = await startService(...embedder.flags);
+  await service.upload("Blank.txt", " ");
+  await service.upload("Patient.txt", prose("patient"));
+  const page = await open(service.url);
+  await see(row(page, "Patient.txt"), "Waiting for another try");
+  await link(page, "Statistics").click();
+  await see(page, /Failed: .*Blank\.txt/);
+  await see(page, /Stuck: .*Patient\.txt/);
+  await inspect(page, "stats");
 });
