@@ -1,6 +1,6 @@
 package bidehttp
 
-// HeldBytes returns the size of the replies that held polls keep.
+// HeldBytes returns the size of what held polls keep.
 func (p *Proxy) HeldBytes() int64 { return p.heldBytes.Load() }
 
 // Subscribed returns how many keys have a request waiting on them.

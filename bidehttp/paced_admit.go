@@ -21,7 +21,8 @@ const (
 )
 
 func (p *Pacer) admit(w http.ResponseWriter, r *http.Request, outer *pacedRequest) *pacedRequest {
-	pr := &pacedRequest{ResponseWriter: w, pacer: p, outer: outer}
+	pr := &pacedRequest{pacer: p, outer: outer}
+	pr.watchedWriter = watchedWriter{ResponseWriter: w, ctx: r.Context(), watcher: pr}
 	pr.context = pacedContext{r.Context(), pr}
 	pr.request = *r.WithContext(&pr.context)
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {

@@ -12,14 +12,13 @@ import (
 // reply gets a hint, and it is in the request's context, so that this package's handlers can hold the
 // request and choose the hint. The methods they call work on nil, which means that there is no Pacer.
 type pacedRequest struct {
-	http.ResponseWriter
+	watchedWriter
 	pacer              *Pacer
 	request            http.Request // this and its context are held by value, so that all is one allocation
 	context            pacedContext
 	outer              *pacedRequest // the same request in the next Pacer out, if Pacers are nested
 	arrived, parkedFor time.Duration
 	shed               bool
-	status             int
 
 	// The Pacer's lock guards the rest, since http.TimeoutHandler can answer while the handler goes on.
 	ticket      pacing.Ticket
@@ -56,12 +55,8 @@ func (pr *pacedRequest) passesThrough(p *Pacer) bool {
 	return pr != nil && (pr.pacer == p || pr.outer.passesThrough(p))
 }
 
-// answer runs before the reply's header is sent. Only its first call counts.
-func (pr *pacedRequest) answer(status int) {
-	if pr.status != 0 {
-		return
-	}
-	pr.status = status
+// beforeHeader ends the time of service, and adds a hint if the handler has not settled one.
+func (pr *pacedRequest) beforeHeader(status int) {
 	h := pr.Header()
 	pr.pacer.mu.Lock()
 	defer pr.pacer.mu.Unlock()
@@ -73,7 +68,7 @@ func (pr *pacedRequest) answer(status int) {
 
 // end runs when the handler has returned or panicked. The original is the request that the Pacer got.
 func (pr *pacedRequest) end(original *http.Request) {
-	pr.answer(http.StatusInternalServerError) // counts only after a panic
+	pr.begin(http.StatusInternalServerError) // counts only after a panic
 	if observe := pr.pacer.Observe; observe != nil {
 		observe(pr.event())
 	}

@@ -33,8 +33,8 @@ const (
 // Too long is what the poll offered with "Prefer: wait", up to MaxHold. For any other poll it is 0.6 of
 // Interval, and 6 s at most.
 //
-// Only GET and HEAD requests are measured, parked or refused, and they are timed until their reply begins, so
-// uploads and downloads do not count as load.
+// Only GET and HEAD requests are measured, parked or refused, and they are timed until their reply
+// begins, so uploads and downloads do not count as load.
 //
 // The zero Pacer is ready to use, and safe for concurrent use. Set its fields before the first call.
 type Pacer struct {
@@ -128,7 +128,7 @@ func (p *Pacer) Wrap(next http.Handler) http.Handler {
 		} else {
 			next.ServeHTTP(pr, &pr.request)
 		}
-		pr.answer(http.StatusOK)
+		pr.begin(http.StatusOK)
 	})
 }
 

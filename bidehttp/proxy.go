@@ -28,8 +28,8 @@ const (
 // poll has reads of its own and shares nothing. Public polls share one anonymous read. Any other
 // request goes through once, and if it is a write, counts as a change of its path.
 //
-// It keeps at most 16 MiB of public replies, 64 MiB of replies for held polls, and 1 MiB for each
-// read in progress or reply being sent.
+// It keeps at most 16 MiB of public replies, 128 MiB of held polls' requests and replies, and 1 MiB
+// for each read in progress or reply being sent.
 //
 // The zero Proxy is ready to use, shares nothing, and is safe for concurrent use. Set its fields
 // before the first call.

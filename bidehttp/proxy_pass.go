@@ -1,13 +1,20 @@
 package bidehttp
 
 import (
-	"bufio"
-	"context"
-	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 )
+
+// A passage is that of a request that is no poll, if it writes or comes from another origin.
+type passage struct {
+	watchedWriter
+	proxy             *Proxy
+	url               url.URL // as it came, whatever the backend's handler does to it
+	address           string
+	writes, preflight bool
+}
 
 // pass sends a request that is no poll to the backend, once.
 func (p *Proxy) pass(w http.ResponseWriter, r *http.Request, backend http.Handler) {
@@ -16,33 +23,41 @@ func (p *Proxy) pass(w http.ResponseWriter, r *http.Request, backend http.Handle
 		backend.ServeHTTP(w, r)
 		return
 	}
-	preflight := r.Method == http.MethodOptions && r.Header["Access-Control-Request-Method"] != nil
-	if preflight {
+	ps := &passage{
+		proxy: p, url: *r.URL, address: peerNetwork(r), writes: writes,
+		preflight: r.Method == http.MethodOptions && r.Header["Access-Control-Request-Method"] != nil,
+	}
+	ps.watchedWriter = watchedWriter{ResponseWriter: w, ctx: r.Context(), watcher: ps}
+	if ps.preflight {
 		r = withoutProtocolHeaders(r)
 	}
-	path, location, succeeded := r.URL.Path, "", false
-	wrote := func() { p.notes.about(peerNetwork(r)).changedAt(p.cache.mark()) }
-	watched := &watchedWriter{ResponseWriter: w, request: r.Context(), onHeader: func(status int) {
-		extendCORS(w.Header(), preflight)
-		if writes {
-			wrote() // now, since the client may act on the reply before the handler returns
-			location, succeeded = w.Header().Get("Location"), status < http.StatusBadRequest
-		}
-	}}
 	if writes {
-		defer func() {
-			wrote() // and again, since the handler may commit after it has begun the reply
-			if !succeeded {
-				return
-			}
-			p.changed(path)
-			if target, err := r.URL.Parse(location); err == nil && target.Path != path {
-				p.changed(target.Path)
-			}
-		}()
+		defer ps.announce()
 	}
-	backend.ServeHTTP(watched, r)
-	watched.begin(http.StatusOK)
+	backend.ServeHTTP(ps, r)
+	ps.begin(http.StatusOK)
+}
+
+func (ps *passage) beforeHeader(int) {
+	extendCORS(ps.Header(), ps.preflight)
+	if ps.writes {
+		ps.noteWriter() // now, since the client may act on the reply before the handler returns
+	}
+}
+
+// noteWriter sees to it that the writer is next answered from a later read.
+func (ps *passage) noteWriter() { ps.proxy.notes.about(ps.address).changedAt(ps.proxy.cache.mark()) }
+
+// announce ends a write.
+func (ps *passage) announce() {
+	ps.noteWriter() // again, since the handler may commit after it has begun the reply
+	if ps.status == 0 || ps.status >= http.StatusBadRequest {
+		return
+	}
+	ps.proxy.changed(ps.url.Path)
+	if target, err := ps.url.Parse(ps.Header().Get("Location")); err == nil && target.Path != ps.url.Path {
+		ps.proxy.changed(target.Path)
+	}
 }
 
 var safeMethods = []string{http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodTrace}
@@ -68,54 +83,4 @@ func extendCORS(h http.Header, preflight bool) {
 		name, ours = "Access-Control-Allow-Headers", requestHeaders
 	}
 	h.Set(name, strings.Join(append(items(h[name]), ours), ", "))
-}
-
-// A watchedWriter calls onHeader once, just before the reply's header is sent.
-type watchedWriter struct {
-	http.ResponseWriter
-	request  context.Context
-	onHeader func(status int)
-	begun    bool
-}
-
-func (w *watchedWriter) begin(status int) {
-	if !w.begun {
-		w.begun = true
-		w.onHeader(status)
-	}
-}
-
-func (w *watchedWriter) WriteHeader(status int) {
-	if status >= http.StatusOK {
-		w.begin(status)
-	}
-	w.ResponseWriter.WriteHeader(status)
-}
-
-func (w *watchedWriter) Write(b []byte) (int, error) {
-	w.begin(http.StatusOK)
-	return w.ResponseWriter.Write(b)
-}
-
-func (w *watchedWriter) Flush() { _ = w.FlushError() }
-
-func (w *watchedWriter) FlushError() error {
-	w.begin(http.StatusOK)
-	return http.NewResponseController(w.ResponseWriter).Flush()
-}
-
-func (w *watchedWriter) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	w.begin(http.StatusSwitchingProtocols)
-	return http.NewResponseController(w.ResponseWriter).Hijack()
-}
-
-func (w *watchedWriter) CloseNotify() <-chan bool { return closeNotify(w.request) }
-
-func (w *watchedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-// closeNotify serves [http.CloseNotifier], which is deprecated, but without which gin's streams panic.
-func closeNotify(request context.Context) <-chan bool {
-	gone := make(chan bool, 1)
-	context.AfterFunc(request, func() { gone <- true })
-	return gone
 }

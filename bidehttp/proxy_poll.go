@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	// maxHeldBytes bounds the replies that held polls keep, to answer with if nothing changes. Past it,
-	// a poll is answered at once.
-	maxHeldBytes = 64 << 20
+	// maxHeldBytes bounds the requests of held polls, and the replies that they keep to answer with if
+	// nothing changes. Past it, a poll is answered at once.
+	maxHeldBytes = 128 << 20
 
 	// lastReadGrace is how long a private read may outlast its hold. Its reply may be one that the
 	// backend gives only once.
@@ -165,13 +165,13 @@ func (p *proxyPoll) privatePace(hadTag bool) time.Duration {
 	return 0
 }
 
-// retain accounts for the reply of a poll that is about to wait, and reports whether there is room.
+// retain accounts for the size of a poll that is about to wait, and reports whether there is room.
 func (p *proxyPoll) retain() bool {
 	if p.reply.known(p.request) {
 		bodiless := *p.reply
 		bodiless.body, p.reply = nil, &bodiless
 	}
-	grown := int64(p.reply.size()) - p.heldBytes
+	grown := int64(len(p.request.RequestURI)+headerSize(p.request.Header)+p.reply.size()) - p.heldBytes
 	p.heldBytes += grown
 	return p.proxy.heldBytes.Add(grown) <= maxHeldBytes
 }

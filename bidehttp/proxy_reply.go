@@ -68,10 +68,11 @@ func (b *backendReply) moved(r *http.Request) bool {
 // known reports whether the client of r has b already.
 func (b *backendReply) known(r *http.Request) bool { return hasTag(r, b.tag) && !b.moved(r) }
 
-func (b *backendReply) size() int {
+func (b *backendReply) size() int { return cap(b.body) + headerSize(b.header) }
+
+func headerSize(h http.Header) (size int) {
 	const fieldBytes = 64 // what a header's field costs beyond its text, roughly
-	size := cap(b.body)
-	for name, values := range b.header {
+	for name, values := range h {
 		for _, value := range values {
 			size += fieldBytes + len(name) + len(value)
 		}

@@ -315,17 +315,19 @@ func TestHeldPollsKeepABoundedAmount(t *testing.T) {
 	withFront(t, func(t *testing.T, f *front) {
 		f.proxy.Refresh = time.Minute
 		f.serve(says(202, strings.Repeat("x", 1<<20)))
-		held := func(validator string) (n int) {
+		held := func(headers ...string) (n int) {
 			var clients sync.WaitGroup
-			for range 70 {
-				clients.Go(func() { ask(f, "GET /public", wait9, validator) })
+			for range 140 {
+				clients.Go(func() { ask(f, "GET /public", headers...) })
 			}
 			synctest.Wait()
 			defer clients.Wait()
 			return f.pacer.Load().Held
 		}
-		if known, stale := held(f.seen("/public")), held(`If-None-Match: "old"`); known != 70 || stale < 32 || stale > 64 {
-			t.Errorf("held %d polls that need no body, and %d that need 1 MiB", known, stale)
+		seen := f.seen("/public")
+		known, stale, large := held(wait9, seen), held(wait9, `If-None-Match: "old"`), held(wait9, seen, "Cookie: "+strings.Repeat("x", 1<<20))
+		if known != 140 || stale < 64 || stale > 128 || large < 64 || large > 128 {
+			t.Errorf("held %d polls that need no body, %d that need 1 MiB, and %d that bring 1 MiB", known, stale, large)
 		}
 	})
 }
