@@ -33,7 +33,7 @@ func serve(id string, epoch time.Time) error {
 }
 
 func (t trial) backend(epoch time.Time) http.HandlerFunc {
-	pool := func() *sim.Pool { return t.crowd.PoolAt(time.Since(epoch)) }
+	pool := func() sim.Pool { return t.crowd.PoolAt(time.Since(epoch)) }
 	if t.spins {
 		return func(http.ResponseWriter, *http.Request) {
 			for end := time.Now().Add(pool().Service); time.Now().Before(end); { //nolint:revive // spinning is the work

@@ -50,6 +50,8 @@ func TestBesidePeers(t *testing.T) {
 	const even, uneven = false, true
 	half := figures{goodput: 0.92, failed: 0.03, age: 4, back: 2.5}
 	thirty := figures{goodput: 0.92, failed: 0.1, age: 5.5, back: 4.5}
+	gradual := fall(4, uneven, 0.3)
+	gradual.Ramp = 8 * gradual.Interval
 	tenfold := falling(200, 2*time.Second, 4, even, 0.1)
 	tenfold.Timeout, tenfold.End = 10*time.Second, tenfold.Fault.To+time.Minute
 
@@ -64,6 +66,7 @@ func TestBesidePeers(t *testing.T) {
 		{"4-even-30", fall(4, even, 0.3), thirty},
 		{"4-uneven-30", fall(4, uneven, 0.3), thirty},
 		{"64-uneven-30", fall(64, uneven, 0.3), figures{goodput: 0.95, failed: 0.15, load: 1.3}},
+		{"gradual", gradual, figures{}},
 		{"tenfold", tenfold, figures{}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -106,11 +109,15 @@ func TestPatientClientsBesideALongQueue(t *testing.T) {
 	}
 }
 
-// measure runs each seed, and prints and returns the median and the worst of each figure.
-func measure(t *testing.T, c sim.Crowd, g guard) (median, worst figures) {
+func needSeeds(t *testing.T) {
 	if *seeds <= 0 {
 		t.Skip("give -seeds to run the comparison")
 	}
+}
+
+// measure runs each seed, and prints and returns the median and the worst of each figure.
+func measure(t *testing.T, c sim.Crowd, g guard) (median, worst figures) {
+	needSeeds(t)
 	var goodput, failed, p99, age, back, load []float64
 	intervals := func(seconds *float64) float64 {
 		if seconds == nil {

@@ -1,6 +1,6 @@
 // Command proxy measures bide proxy beside direct polling and nginx's one-second cache: a live value with
 // a crowd of viewers, private jobs, passing requests through, and an overload. It needs nginx, and takes
-// about four minutes.
+// about five minutes.
 package main
 
 import (

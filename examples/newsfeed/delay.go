@@ -1,17 +1,29 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/bide/bide/bidehttp"
 )
 
 const maxDelayMillis = 3000
 
 // A delay slows a handler by a time that the page sets, to stand in for a server under load.
-type delay struct{ millis atomic.Int64 }
+type delay struct {
+	millis atomic.Int64
+	shown  bidehttp.Resource[int64] // every open page watches it
+}
+
+func newDelay() *delay {
+	d := new(delay)
+	d.shown.Read = func(context.Context, string) (int64, error) { return d.millis.Load(), nil }
+	return d
+}
 
 func (d *delay) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -23,8 +35,6 @@ func (d *delay) wrap(next http.Handler) http.Handler {
 	})
 }
 
-func (d *delay) serveGet(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, d.millis.Load()) }
-
 func (d *delay) servePut(w http.ResponseWriter, r *http.Request) {
 	millis, err := strconv.ParseInt(r.URL.Query().Get("ms"), 10, 64)
 	if err != nil || millis < 0 || millis > maxDelayMillis {
@@ -32,4 +42,5 @@ func (d *delay) servePut(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	d.millis.Store(millis)
+	d.shown.Changed("")
 }

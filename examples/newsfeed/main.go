@@ -38,10 +38,10 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	var load delay
+	load := newDelay()
 	mux := http.NewServeMux()
 	mux.Handle("GET /feed", new(bidehttp.Pacer).Wrap(load.wrap(feed)))
-	mux.HandleFunc("GET /delay", load.serveGet)
+	mux.Handle("GET /delay", &load.shown)
 	mux.HandleFunc("PUT /delay", load.servePut)
 	mux.Handle("GET /", http.FileServerFS(page))
 

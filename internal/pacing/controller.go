@@ -117,7 +117,7 @@ func (c *Controller) Done(now time.Duration, t Ticket, answered bool) {
 
 	// A window that a straggler held up is dropped once a later one has been judged.
 	var complete *sampleWindow
-	if t.window.add(t.inFlight, now-t.admitted) && t.window.ended > c.judged {
+	if t.window.add(t, now-t.admitted) && t.window.ended > c.judged {
 		complete, c.judged = t.window, t.window.ended
 	}
 	if c.estimator == nil {
@@ -141,6 +141,10 @@ func (c *Controller) detect(now time.Duration, t Ticket, complete *sampleWindow)
 }
 
 func (c *Controller) estimate(now time.Duration, complete *sampleWindow) {
+	if complete != nil && c.estimator.refuted(complete, c.timescale) {
+		c.estimator, c.slots = nil, slots{}
+		return
+	}
 	before := c.estimator.capacity
 	c.estimator.answer(now, c.inFlight)
 	if complete != nil {

@@ -20,7 +20,8 @@ type overloadDetector struct {
 
 	open, first, last batch // the one being filled, and those that took the first and the latest step
 	steps             int
-	answers           int // since the first step
+	answers           regression // since the first step
+	drifted           bool       // those steps are no surge, whatever follows
 }
 
 const (
@@ -43,7 +44,7 @@ const (
 // judge returns an estimator if this window confirms a queue.
 func (d *overloadDetector) judge(w *sampleWindow) *capacityEstimator {
 	d.queued++
-	if slope, stdErr := w.queueing(); slope-queueErrors*stdErr <= queueSlope {
+	if slope, stdErr := w.waited.queueing(); slope-queueErrors*stdErr <= queueSlope || w.waited.drifts() {
 		d.queued = 0
 	}
 	if d.queued < queuedWindows || w.latency() <= queueWait*d.timescale.Seconds() {
@@ -97,7 +98,7 @@ func (b *batch) inFlight() float64 { return float64(b.sum) / float64(max(b.count
 
 // answer notes the end of a request, which leaves inFlight, and returns an estimator if there is a surge.
 func (d *overloadDetector) answer(now time.Duration, t Ticket, inFlight int) *capacityEstimator {
-	d.answers++
+	d.answers.add(t, now-t.admitted)
 	if d.open.add(now, t); d.open.count < batchSize || now-d.open.began < scale(d.timescale, detectingSpan) {
 		return nil
 	}
@@ -106,13 +107,15 @@ func (d *overloadDetector) answer(now time.Duration, t Ticket, inFlight int) *ca
 	if d.step(b, inFlight); d.steps < surgeSteps || now == d.first.ended {
 		return nil
 	}
-	capacity := float64(d.answers) / (now - d.first.ended).Seconds()
-	if capacity*b.quickest.Seconds() <= stepServed*b.inFlight() {
+	d.drifted = d.drifted || d.answers.drifts()
+	answers := d.answers.latencyByTime.count
+	capacity := answers / (now - d.first.ended).Seconds()
+	if d.drifted || capacity*b.quickest.Seconds() <= stepServed*b.inFlight() {
 		return nil
 	}
 	// The first step was taken as the workers ran out, or was the new time of service itself.
 	workers := max(d.first.inFlight(), capacity*d.first.quickest.Seconds())
-	e := newEstimator(capacity, float64(d.answers), workers, b.inFlight())
+	e := newEstimator(capacity, answers, workers, b.inFlight())
 	e.counting, e.countedFrom = true, d.first.ended
 	return e
 }
@@ -124,7 +127,7 @@ func (d *overloadDetector) step(b batch, inFlight int) {
 	switch {
 	case growing && later && b.inFlight() > stepInFlight*d.last.inFlight():
 		if d.steps == 0 {
-			d.first, d.answers = b, 0
+			d.first, d.answers, d.drifted = b, regression{}, false
 		}
 		d.last, d.steps = b, d.steps+1
 	case b.quickest < scale(d.last.quickest, stepRelapse), !growing && expired:

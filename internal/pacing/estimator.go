@@ -20,6 +20,9 @@ type capacityEstimator struct {
 	counting    bool
 	countedFrom time.Duration
 
+	trusted float64       // the capacity when the handler was last shown to be full
+	trial   *sampleWindow // unless it is nil, the window since which the limit has been raised
+
 	calm     float64 // about how many hints have passed with no sign of a queue
 	roomy    bool    // the last window showed ample room
 	speedups int     // windows in a row in which the same workers seemed to have become much quicker
@@ -28,10 +31,17 @@ type capacityEstimator struct {
 func newEstimator(capacity, samples, workers, full float64) *capacityEstimator {
 	return &capacityEstimator{
 		capacity: capacity, samples: samples, workers: workers, fullCount: full, fullLatency: full / capacity,
+		trusted: capacity,
 	}
 }
 
-func (e *capacityEstimator) full() float64 { return max(e.fullCount, e.capacity*e.fullLatency) }
+func (e *capacityEstimator) full() float64 {
+	full := max(e.fullCount, e.capacity*e.fullLatency)
+	if e.trial != nil {
+		return max(full, trialLimit*e.trial.inFlight())
+	}
+	return full
+}
 
 // The limit leaves room, past a full handler, for a few requests and for a share of the timescale's
 // work. That serves chance bursts, and shows at once if the handler could do more.
@@ -69,15 +79,28 @@ const (
 	// gain is the share of an error that is mended in the time of one hint. A hint takes effect only when
 	// the client returns, so mending it all would overshoot.
 	gain = 0.5
+
+	// fallingSamples is the most that old answers count for against a full handler that serves less, as
+	// in a "gradual fall". With fewer, chance lowers the goodput of "4 uneven workers".
+	fallingSamples = 400
+
+	// The standard errors under which a slope can be trusted by itself, and together with others.
+	smallError = 0.1
+	fairError  = 0.25
+
+	// workersGain is low enough to survive the moment of recovery, which looks like a queue.
+	workersGain = 0.3
 )
 
 // judge learns from a window. Clients are now told to return after hint.
 func (e *capacityEstimator) judge(w *sampleWindow, hint time.Duration) {
 	e.counting = false
 	n, hints := w.inFlight(), min(float64(w.ended-w.began)/float64(hint), 1)
-	slope, stdErr := w.queueing()
+	slope, stdErr := w.waited.queueing()
 	queue := slope-hintErrors*stdErr > hintSlope
-	e.resize(w, queue && stdErr < fairError)
+	if queue && stdErr < fairError {
+		e.workers += workersGain * min(n-e.workers, 0)
+	}
 	queue = queue || n >= e.full()
 
 	shown := w.throughput()
@@ -93,35 +116,15 @@ func (e *capacityEstimator) judge(w *sampleWindow, hint time.Duration) {
 	if measured := queue && n >= e.workers; !measured && shown < e.capacity {
 		return
 	}
+	if n >= e.full() && shown < e.capacity {
+		e.samples = min(e.samples, fallingSamples)
+	}
 	e.samples += w.all.count
 	weight := gain * hints
 	if queue { // early on, a plain mean of all the samples learns faster
 		weight = max(weight, w.all.count/e.samples)
 	}
 	e.capacity += weight * (min(shown, leap*e.capacity) - e.capacity)
-}
-
-const (
-	// The standard errors under which a slope can be trusted by itself, and together with others.
-	smallError = 0.1
-	fairError  = 0.25
-
-	// workersGain is low enough to survive the moment of recovery, which looks like a queue.
-	workersGain = 0.3
-
-	// slowdown is the fall in capacity, as a factor, after which latency is measured afresh.
-	slowdown = 1.15
-)
-
-// resize corrects what is known of the handler's size.
-func (e *capacityEstimator) resize(w *sampleWindow, surelyQueued bool) {
-	if surelyQueued {
-		e.workers += workersGain * min(w.inFlight()-e.workers, 0)
-	}
-	// A handler that has slowed again may now be slow and not full. Only a higher limit can show it.
-	if slowdown*e.capacity*e.fullLatency < e.fullCount {
-		e.fullLatency = max(e.fullLatency, w.latency())
-	}
 }
 
 // Room that no window can show is found by trying. The first try is for firstTry more than was shown,
@@ -139,7 +142,7 @@ const (
 // in flight, it held in the busiest moments too, which were about √n above the mean.
 func (e *capacityEstimator) possible(w *sampleWindow) float64 {
 	n := w.inFlight()
-	slope, stdErr := w.queueing()
+	slope, stdErr := w.waited.queueing()
 	room := 1 - min(max(slope, 0), 1)
 	trust := 1 / (1 + math.Pow(stdErr/halfTrustError, 2))
 	return n / w.latency() * (1 + room*(firstTry+nextTry*e.calm+trust/math.Sqrt(n)))
@@ -167,6 +170,6 @@ func (e *capacityEstimator) leapt(w *sampleWindow, shown float64, queue bool) (f
 		return 0, false
 	}
 	e.speedups++
-	_, stdErr := w.queueing()
+	_, stdErr := w.waited.queueing()
 	return sameWorkers, stdErr <= smallError || e.speedups >= speedupWindows
 }

@@ -1,9 +1,6 @@
 package pacing
 
-import (
-	"math"
-	"time"
-)
+import "time"
 
 const (
 	// A window closes once it has this many requests and has lasted this share of the timescale.
@@ -17,10 +14,6 @@ const (
 	// by any queue, as when "half come from a cache".
 	quickOfTypical = 0.125
 
-	// A slope means nothing with fewer samples than this, or less variance in the number in flight.
-	minSamples  = 12
-	minVariance = 0.5
-
 	// minLatency, in seconds, keeps a coarse clock from giving a latency of zero.
 	minLatency = 1e-6
 )
@@ -33,8 +26,9 @@ type sampleWindow struct {
 	size         int
 	span, quick  time.Duration
 
-	admitted    int
-	all, waited samples
+	admitted int
+	all      samples
+	waited   regression // without the quick ones
 }
 
 // enroll adds a request, and reports whether that closes the window.
@@ -47,12 +41,11 @@ func (w *sampleWindow) enroll(now time.Duration) (closed bool) {
 	return true
 }
 
-// add records the end of a request that was admitted with inFlight being served, itself included. It
-// reports whether all have now ended.
-func (w *sampleWindow) add(inFlight int, latency time.Duration) (idle bool) {
-	w.all.add(float64(inFlight), latency.Seconds())
+// add records the end of a request, and reports whether all have now ended.
+func (w *sampleWindow) add(t Ticket, latency time.Duration) (idle bool) {
+	w.all.add(float64(t.inFlight), latency.Seconds())
 	if latency >= w.quick {
-		w.waited.add(float64(inFlight), latency.Seconds())
+		w.waited.add(t, latency)
 	}
 	return int(w.all.count) == w.admitted
 }
@@ -65,30 +58,3 @@ func (w *sampleWindow) latency() float64 { return max(w.all.y/w.all.count, minLa
 // throughput is the requests served a second behind a queue, by Little's law. Of those that a request
 // finds ahead of it, the first is on average half done.
 func (w *sampleWindow) throughput() float64 { return (w.inFlight() - 0.5) / w.latency() }
-
-// queueing is how closely latency follows the number in flight: 0 if not at all, as when each request
-// has a worker to itself, and 1 if in proportion, as in a queue. It is the slope of a least-squares
-// line, relative to the means, and comes with its standard error.
-func (w *sampleWindow) queueing() (slope, stdErr float64) {
-	s := w.waited
-	varX := s.xx - s.x*s.x/s.count
-	if s.count < minSamples || varX < minVariance || s.y == 0 {
-		return 0, math.Inf(1)
-	}
-	varY := s.yy - s.y*s.y/s.count
-	cov := s.xy - s.x*s.y/s.count
-	unexplained := max(varY-cov*cov/varX, 0)
-	return cov / varX * s.x / s.y, math.Sqrt(unexplained/(s.count-2)/varX) * s.x / s.y
-}
-
-// samples holds the sums for a line through points (x, y).
-type samples struct{ count, x, y, xx, xy, yy float64 }
-
-func (s *samples) add(x, y float64) {
-	s.count++
-	s.x += x
-	s.y += y
-	s.xx += x * x
-	s.xy += x * y
-	s.yy += y * y
-}

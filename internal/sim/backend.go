@@ -11,6 +11,7 @@ type Pool struct {
 	Workers int
 	Service time.Duration // the mean time for one request
 	Random  bool          // service times are exponential, not constant
+	Jitter  float64       // or they vary evenly, by up to this share
 	Cached  float64       // the share of requests that need no worker
 	Down    bool          // connections are refused
 }
@@ -33,6 +34,9 @@ func (p Pool) Capacity() float64 {
 func (p Pool) Draw(r *rand.Rand) time.Duration {
 	if p.Random {
 		return time.Duration(float64(p.Service) * r.ExpFloat64())
+	}
+	if p.Jitter > 0 {
+		return time.Duration(float64(p.Service) * (1 + p.Jitter*(2*r.Float64()-1)))
 	}
 	return p.Service
 }
@@ -62,7 +66,7 @@ func (b *backend) serve(now time.Duration) time.Duration {
 
 	pool := b.crowd.PoolAt(start)
 	if pool.Workers == 0 { // it hung while this request waited
-		start, pool = b.crowd.Fault.To, &b.crowd.Normal
+		start, pool = b.crowd.Fault.To, b.crowd.Normal
 	}
 	service := pool.Draw(b.rand)
 	b.busy.push(start+service, struct{}{})

@@ -20,7 +20,8 @@ type Crowd struct {
 	Seed      uint64
 
 	Normal, Faulty Pool
-	Fault          Span // when Faulty stands in for Normal; recovery is timed from its end
+	Fault          Span          // when Faulty stands in for Normal; recovery is timed from its end
+	Ramp           time.Duration // how long the time of service takes to reach that of Faulty
 
 	Trouble Span // when most figures are measured; it includes the onset
 	Settled Span // when load is measured; before it come polls that no policy could have recalled
@@ -28,11 +29,15 @@ type Crowd struct {
 }
 
 // PoolAt returns the pool that serves at a given time.
-func (c *Crowd) PoolAt(t time.Duration) *Pool {
-	if c.Fault.has(t) {
-		return &c.Faulty
+func (c *Crowd) PoolAt(t time.Duration) Pool {
+	if !c.Fault.has(t) {
+		return c.Normal
 	}
-	return &c.Normal
+	pool := c.Faulty
+	if left := c.Fault.From + c.Ramp - t; left > 0 {
+		pool.Service -= time.Duration(float64(pool.Service-c.Normal.Service) * left.Seconds() / c.Ramp.Seconds())
+	}
+	return pool
 }
 
 // Ignores reports whether a client ignores hints. Such a client keeps a [Fixed] timer instead.

@@ -36,6 +36,8 @@ func uneven(c Crowd) Crowd {
 	return c
 }
 
+func over(ramp time.Duration, c Crowd) Crowd { c.Ramp = ramp; return c }
+
 func with(c Crowd, change func(*Crowd)) Crowd {
 	change(&c)
 	return c
@@ -75,6 +77,7 @@ func TestPacerFitsTheCrowdToTheCapacity(t *testing.T) {
 		"64 uneven workers":      {uneven(falling(64, 0.3)), 0.24, 0.85, 20, 6},
 		"one worker":             {uneven(falling(1, 0.5)), 0.06, 0.92, 4, 2.5},
 		"mild fall":              {falling(8, 0.9), 0, 0.92, 1.5, 2.5},
+		"gradual fall":           {over(3*time.Second, falling(4, 0.5)), 0.03, 0.92, 9, 2.5},
 		"workers are lost":       {thousand(pool(8, 4*ms), pool(2, 4*ms)), 0.05, 0.92, 4, 2.5},
 		"many workers are lost":  {thousand(pool(64, 32*ms), pool(16, 32*ms)), 0.05, 0.92, 4, 8},
 		"slow once it is back":   {slowAfter, 0.05, 0.92, 4, 15},
@@ -109,6 +112,8 @@ func TestPacerLeavesAServerThatIsNotFullAlone(t *testing.T) {
 		"always slow":            with(thousand(pool(plenty, 3*time.Second), pool(plenty, 3*time.Second)), few),
 		"turns slow":             slow,
 		"turns much slower":      slower,
+		"slows by degrees":       over(3*time.Second, slower),
+		"slows steeply":          over(time.Second, slower),
 		"slow and uneven":        uneven(slow),
 		"slower and uneven":      with(uneven(slower), few),
 		"a stampede, and slow":   with(uneven(slower), func(c *Crowd) { c.Clients, c.Arrival, c.Fault.From = 200, 50*ms, 0 }),
@@ -131,6 +136,20 @@ func TestPacerLeavesAServerThatIsNotFullAlone(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// While latency climbs with a little noise, nothing tells it from a queue that grows.
+func TestPacerLetsGoOfAServerThatOnlySeemedFull(t *testing.T) {
+	t.Parallel()
+	c := over(time.Second, thousand(pool(10_000, 4*ms), pool(10_000, 500*ms)))
+	c.Faulty.Jitter, c.Timeout, c.Fault.To, c.End = 0.2, time.Minute, time.Minute, 15*time.Second
+	c.Trouble, c.Settled = Span{12 * time.Second, 14 * time.Second}, Span{}
+	for c.Seed = range uint64(3) {
+		paced, unpaced := c.Run(Paced(c.Interval)), c.Run(Fixed(c.Interval))
+		if paced.Failed > 0 || paced.Goodput < 0.9*unpaced.Goodput {
+			t.Errorf("seed %d: %g still fail, and goodput is %.2f, not %.2f", c.Seed, paced.Failed, paced.Goodput, unpaced.Goodput)
+		}
 	}
 }
 

@@ -44,12 +44,27 @@ async function followNews() {
 
 async function controlDelay() {
   const slider = /** @type {HTMLInputElement} */ (element("delay"));
-  const label = () => (element("delay-value").textContent = `${slider.value} ms`);
-  slider.value = await (await fetch("delay")).text();
-  label();
-  slider.addEventListener("input", label);
-  slider.addEventListener("change", () => void fetch(`delay?ms=${slider.value}`, { method: "PUT" }));
+  let actual = 0;
+  let settling = 0;
+  /** @param {number} wait Echoes of earlier values must not pull the slider from the user's hand. */
+  function showActualAfter(wait) {
+    clearTimeout(settling);
+    settling = window.setTimeout(() => {
+      settling = 0;
+      slider.value = String(actual);
+      element("delay-value").textContent = `${actual} ms`;
+    }, wait);
+  }
+  slider.addEventListener("input", () => {
+    element("delay-value").textContent = `${slider.value} ms`;
+    void fetch(`delay?ms=${slider.value}`, { method: "PUT" });
+    showActualAfter(1000);
+  });
+
+  // Another window may move it, and a restart of the server resets it.
+  /** @type {AsyncIterable<number>} */
+  const delays = bide.watch("delay");
+  for await (actual of delays) if (!settling) showActualAfter(0);
 }
 
-await controlDelay();
-await followNews();
+await Promise.all([controlDelay(), followNews()]);
