@@ -35,7 +35,7 @@ const (
 // before the first call.
 type Proxy struct {
 	// Public reports whether a GET's reply is the same for everyone. The backend is then asked with no
-	// cookies, client address or context values. In doubt the poll is private after all: if it has
+	// cookies, client address or context values. The poll is private after all if it has
 	// Authorization, or the reply sets a cookie, redirects, refuses, or varies on what was left out.
 	Public func(*http.Request) bool
 
@@ -61,7 +61,7 @@ type Proxy struct {
 	pacer   *Pacer
 	cache   cache[*backendReply] // its topics are paths, and each key begins with one
 	private readQueue
-	notes   *notebook
+	buckets *bucketTable
 
 	heldBytes, publicReads, privateReads atomic.Int64
 	announced                            atomic.Bool // the backend is one that announces its changes
@@ -127,7 +127,7 @@ func (p *Proxy) Changed(path string) {
 func (p *Proxy) ChangedAll() { p.Changed("*") }
 
 func (p *Proxy) changed(path string) {
-	p.notes.about(path).changedAt(p.cache.mark())
+	p.buckets.of(path).changedAt(p.cache.mark())
 	p.cache.wake(path)
 }
 
@@ -139,7 +139,7 @@ func (p *Proxy) Stats() ProxyStats {
 	}
 }
 
-func (p *Proxy) init() { p.pacer, p.notes = cmp.Or(p.Pacer, new(Pacer)), newNotebook() }
+func (p *Proxy) init() { p.pacer, p.buckets = cmp.Or(p.Pacer, new(Pacer)), newBucketTable() }
 
 func (p *Proxy) maxReads() int { return cmp.Or(p.MaxReads, defaultMaxReads) }
 

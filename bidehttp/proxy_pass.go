@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A passage is that of a request that is no poll, if it writes or comes from another origin.
-type passage struct {
+// A passedRequest is one that is no poll, but writes or comes from another origin.
+type passedRequest struct {
 	watchedWriter
 	proxy             *Proxy
 	url               url.URL // as it came, whatever the backend's handler does to it
@@ -23,40 +23,42 @@ func (p *Proxy) pass(w http.ResponseWriter, r *http.Request, backend http.Handle
 		backend.ServeHTTP(w, r)
 		return
 	}
-	ps := &passage{
+	pr := &passedRequest{
 		proxy: p, url: *r.URL, address: peerNetwork(r), writes: writes,
 		preflight: r.Method == http.MethodOptions && r.Header["Access-Control-Request-Method"] != nil,
 	}
-	ps.watchedWriter = watchedWriter{ResponseWriter: w, ctx: r.Context(), watcher: ps}
-	if ps.preflight {
+	pr.watchedWriter = watchedWriter{ResponseWriter: w, ctx: r.Context(), watcher: pr}
+	if pr.preflight {
 		r = withoutProtocolHeaders(r)
 	}
 	if writes {
-		defer ps.announce()
+		defer pr.announce()
 	}
-	backend.ServeHTTP(ps, r)
-	ps.begin(http.StatusOK)
+	backend.ServeHTTP(pr, r)
+	pr.begin(http.StatusOK)
 }
 
-func (ps *passage) beforeHeader(int) {
-	extendCORS(ps.Header(), ps.preflight)
-	if ps.writes {
-		ps.noteWriter() // now, since the client may act on the reply before the handler returns
+func (pr *passedRequest) beforeHeader(int) {
+	extendCORS(pr.Header(), pr.preflight)
+	if pr.writes {
+		pr.markWriter() // now, since the client may act on the reply before the handler returns
 	}
 }
 
-// noteWriter sees to it that the writer is next answered from a later read.
-func (ps *passage) noteWriter() { ps.proxy.notes.about(ps.address).changedAt(ps.proxy.cache.mark()) }
+// markWriter sees to it that the writer is next answered from a later read.
+func (pr *passedRequest) markWriter() {
+	pr.proxy.buckets.of(pr.address).changedAt(pr.proxy.cache.mark())
+}
 
 // announce ends a write.
-func (ps *passage) announce() {
-	ps.noteWriter() // again, since the handler may commit after it has begun the reply
-	if ps.status == 0 || ps.status >= http.StatusBadRequest {
+func (pr *passedRequest) announce() {
+	pr.markWriter() // again, since the handler may commit after it has begun the reply
+	if pr.status == 0 || pr.status >= http.StatusBadRequest {
 		return
 	}
-	ps.proxy.changed(ps.url.Path)
-	if target, err := ps.url.Parse(ps.Header().Get("Location")); err == nil && target.Path != ps.url.Path {
-		ps.proxy.changed(target.Path)
+	pr.proxy.changed(pr.url.Path)
+	if target, err := pr.url.Parse(pr.Header().Get("Location")); err == nil && target.Path != pr.url.Path {
+		pr.proxy.changed(target.Path)
 	}
 }
 

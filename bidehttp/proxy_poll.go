@@ -23,7 +23,7 @@ type proxyPoll struct {
 	proxy   *Proxy
 	backend http.Handler
 	request *http.Request
-	public  bool          // until there is doubt
+	public  bool          // until its reply proves unfit to share
 	hold    time.Duration // the longest that it may be held
 
 	reply       *backendReply // to answer with

@@ -15,7 +15,7 @@ const (
 	// anonymousAddress is reserved (RFC 5737). Loopback would not do: backends give it privileges.
 	anonymousAddress = "203.0.113.0"
 
-	// privateFor is how long a key stays private once its reply has proved to be for nobody.
+	// privateFor is how long a key stays private once its reply could not be shared (hit-for-pass).
 	privateFor = 10 * time.Second
 )
 
@@ -42,12 +42,12 @@ type publicRead struct {
 func (p *proxyPoll) readPublic(ctx context.Context, repeat bool) (reply *backendReply, due time.Time, err error) {
 	r, cache := p.request, &p.proxy.cache
 	if r.Header["Authorization"] != nil {
-		p.logDoubt("the request has Authorization")
+		p.logBypass("the request has Authorization")
 		return nil, due, nil
 	}
-	path := p.proxy.notes.about(r.URL.Path)
+	path := p.proxy.buckets.of(r.URL.Path)
 	offer := p.newPublicRead(path.byLanguage.Load())
-	if kept, ok := cache.peek(offer.key); ok && kept.doubt != "" {
+	if kept, ok := cache.peek(offer.key); ok && kept.bypass != "" {
 		return nil, due, nil
 	}
 	asked := time.Now()
@@ -68,32 +68,32 @@ func (p *proxyPoll) readPublic(ctx context.Context, repeat bool) (reply *backend
 		}
 	}
 
-	doubt, leftOut := reply.doubt, offer.leftOut(reply)
-	if doubt == "" && len(leftOut) == 0 {
+	bypass, leftOut := reply.bypass, offer.leftOut(reply)
+	if bypass == "" && len(leftOut) == 0 {
 		return reply, due, nil
 	}
 	if reply.rest != nil {
 		reply.rest.close()
 	}
-	if doubt == "" && slices.Equal(leftOut, []string{"Accept-Language"}) {
+	if bypass == "" && slices.Equal(leftOut, []string{"Accept-Language"}) {
 		path.byLanguage.Store(true)
 		return p.readPublic(ctx, repeat)
 	}
-	if doubt == "" {
-		doubt = "the reply varies on " + strings.Join(leftOut, ", ")
+	if bypass == "" {
+		bypass = "the reply varies on " + strings.Join(leftOut, ", ")
 	}
-	p.logDoubt(doubt)
+	p.logBypass(bypass)
 	return nil, due, nil
 }
 
 // lastWrite is the cache's mark when the poll's address last wrote.
 func (p *proxyPoll) lastWrite() uint64 {
-	return p.proxy.notes.about(peerNetwork(p.request)).changed.Load()
+	return p.proxy.buckets.of(peerNetwork(p.request)).changed.Load()
 }
 
-func (p *proxyPoll) logDoubt(doubt string) {
-	if path := p.request.URL.Path; !p.proxy.notes.about(path + doubt).logged.Swap(true) {
-		p.proxy.logger().Warn("bidehttp: a poll of a public path is treated as private", "path", path, "reason", doubt)
+func (p *proxyPoll) logBypass(reason string) {
+	if path := p.request.URL.Path; !p.proxy.buckets.of(path + reason).logged.Swap(true) {
+		p.proxy.logger().Warn("bidehttp: a poll of a public path is treated as private", "path", path, "reason", reason)
 	}
 }
 
@@ -120,18 +120,18 @@ func (o *publicRead) read(string) (*backendReply, time.Duration, error) {
 	defer cancel()
 	p.proxy.publicReads.Add(1)
 	reply := p.proxy.fetch(wait, p.backend, o.request())
-	reply.doubt = doubtOf(reply)
+	reply.bypass = bypassReason(reply)
 	o.own <- reply
 
-	doubt := reply.doubt
+	bypass := reply.bypass
 	if reply.rest != nil {
 		context.AfterFunc(p.request.Context(), reply.rest.close)
-		doubt = "the reply is over 1 MiB, or is a stream"
+		bypass = "the reply is over 1 MiB, or is a stream"
 	}
 	refresh := refreshOr(p.proxy.Refresh, publicRefresh)
 	switch {
-	case doubt != "":
-		return &backendReply{doubt: doubt}, time.Since(reply.began) + privateFor, nil
+	case bypass != "":
+		return &backendReply{bypass: bypass}, time.Since(reply.began) + privateFor, nil
 	case reply.failure != nil:
 		refresh = 0
 	case reply.failed():
@@ -157,8 +157,8 @@ func (o *publicRead) request() *http.Request {
 	return req
 }
 
-// doubtOf says why an anonymous reply is no answer for anyone, if it is not.
-func doubtOf(b *backendReply) string {
+// bypassReason says why an anonymous reply must not be shared, if it must not.
+func bypassReason(b *backendReply) string {
 	switch class := b.status / 100; {
 	case b.setsCookie():
 		return "the reply sets a cookie"

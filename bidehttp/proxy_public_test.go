@@ -62,7 +62,7 @@ func TestLanguageJoinsTheKeyOnceVaryNamesIt(t *testing.T) {
 	})
 }
 
-func TestInDoubtAPublicPollTurnsPrivate(t *testing.T) {
+func TestAPublicPollThatCannotShareTurnsPrivate(t *testing.T) {
 	for reason, c := range map[string]struct {
 		header    string
 		anonymous http.HandlerFunc

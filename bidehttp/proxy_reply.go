@@ -20,7 +20,7 @@ type backendReply struct {
 
 	rest    *exchange // the body goes on
 	failure *Problem  // the backend gave no reply
-	doubt   string    // why this public reply is for nobody
+	bypass  string    // why this public reply must not be shared
 }
 
 // digest reads the reply's hint and settles its tag.

@@ -25,7 +25,7 @@ const (
 	readTimeout = 10 * time.Second
 )
 
-var errNoRead = errors.New("Read is nil; it must be a function") //nolint:staticcheck // Read is the field's name
+var errNoRead = errors.New("Read is nil; it must be a function")
 
 // callRead calls a handler's Read function. Its context has no request's values, which would reach
 // every other request that shares the result.

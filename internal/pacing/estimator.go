@@ -144,7 +144,7 @@ func (e *capacityEstimator) possible(w *sampleWindow) float64 {
 	n := w.inFlight()
 	slope, stdErr := w.waited.queueing()
 	room := 1 - min(max(slope, 0), 1)
-	trust := 1 / (1 + math.Pow(stdErr/halfTrustError, 2))
+	trust := 1 / (1 + stdErr*stdErr/(halfTrustError*halfTrustError))
 	return n / w.latency() * (1 + room*(firstTry+nextTry*e.calm+trust/math.Sqrt(n)))
 }
 
