@@ -5,7 +5,15 @@ import { showInContext } from "./Context.tsx";
 import { Passage, Reference } from "./Passage.tsx";
 
 /** What an answer rests on. */
-export function Evidence({ answer, question, cited }: { answer: Answer; question: string; cited: Citation[] }) {
+export function Evidence({
+  answer,
+  question,
+  cited,
+}: {
+  answer: Answer;
+  question: string;
+  cited: Citation[];
+}) {
   const isOpen = useSignal(false);
   const passages = (
     <ol class="stack" aria-label="Passages">
