@@ -56,6 +56,10 @@ func (pr *pacedRequest) book(pace time.Duration) time.Duration {
 	if pr.spread {
 		pace = max(pace, p.control.Spread())
 	}
-	pr.hinted, pr.given = true, p.control.Book(p.now(), pace)
+	if pr.hinted = true; pr.context.Err() == nil {
+		pr.given = p.control.Book(p.now(), pace)
+	} else { // a client that has gone would never hear of its slot, and leave it empty
+		pr.given = pace + p.control.Delay(p.now())
+	}
 	return pr.given
 }

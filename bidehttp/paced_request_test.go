@@ -166,3 +166,17 @@ func TestPacerOutsideATimeoutHandler(t *testing.T) {
 		}
 	})
 }
+
+func TestPacerBooksNoSlotForAClientThatHasGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		h := (&bidehttp.Pacer{MaxRate: 1}).Wrap(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+		gone, cancel := context.WithCancel(t.Context())
+		cancel()
+		for range 20 {
+			h.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(gone, "GET", "/", nil))
+		}
+		if _, hint := pacedCall(h, "GET"); hint > 4*time.Second {
+			t.Errorf("the first client that is still there is told to wait %v", hint)
+		}
+	})
+}

@@ -22,7 +22,7 @@ var seeds = flag.Int("seeds", 0, "runs of each case and guard; without it the co
 type figures struct{ goodput, failed, p99, age, back, load float64 }
 
 func (f figures) String() string {
-	return fmt.Sprintf("goodput %.2f  failed %4.1f%%  p99 %4.2f  worst age %4.1f  back %4.1f  later load %.2f",
+	return fmt.Sprintf("goodput %.3f  failed %4.1f%%  p99 %4.2f  worst age %4.1f  back %4.1f  later load %.2f",
 		f.goodput, 100*f.failed, f.p99, f.age, f.back, f.load)
 }
 

@@ -17,6 +17,11 @@ const (
 	// With less, "one worker" can seem to have room by chance.
 	trialLimit = 2
 	trialRise  = 1.6
+
+	// The handler has room if latency then rose by less than this power of the number in flight. It is
+	// under queueSlope because the first window was picked for being slow, which among "4 uneven
+	// workers" may have been chance.
+	trialSlope = 0.1
 )
 
 // refuted begins or ends a trial, and reports whether it has shown that the handler is not full.
@@ -33,5 +38,5 @@ func (e *capacityEstimator) refuted(w *sampleWindow, timescale time.Duration) bo
 		return false
 	}
 	e.trial, e.trusted = nil, w.throughput()
-	return w.latency()/before.latency() < math.Pow(rise, queueSlope)
+	return w.latency()/before.latency() < math.Pow(rise, trialSlope)
 }

@@ -154,9 +154,8 @@ func (r *crowdRun) serve(req request, ticket pacing.Ticket) {
 func (r *crowdRun) finish(req request) {
 	answered := !r.tooLate(r.now, req)
 	req.pacer.Done(r.now, req.ticket, answered)
-	// As in a real server, a client that has gone gets a slot too. It will be back.
-	if hint := req.pacer.Book(r.now, r.Interval); answered {
-		r.reply(r.now, req, hint, nil)
+	if answered { // as in a real server, a client that has gone gets no slot
+		r.reply(r.now, req, req.pacer.Book(r.now, r.Interval), nil)
 	}
 }
 

@@ -143,14 +143,22 @@ func TestPacerLeavesAServerThatIsNotFullAlone(t *testing.T) {
 func TestPacerLetsGoOfAServerThatOnlySeemedFull(t *testing.T) {
 	t.Parallel()
 	c := over(time.Second, thousand(pool(10_000, 4*ms), pool(10_000, 500*ms)))
-	c.Faulty.Jitter, c.Timeout, c.Fault.To, c.End = 0.2, time.Minute, time.Minute, 15*time.Second
-	c.Trouble, c.Settled = Span{12 * time.Second, 14 * time.Second}, Span{}
+	c.Faulty.Jitter, c.Timeout, c.Fault.To, c.End = 0.2, time.Minute, time.Minute, 16*time.Second
+	c.Trouble, c.Settled = Span{12 * time.Second, 15 * time.Second}, Span{} // two whole rounds of 1.5 s
 	for c.Seed = range uint64(3) {
 		paced, unpaced := c.Run(Paced(c.Interval)), c.Run(Fixed(c.Interval))
 		if paced.Failed > 0 || paced.Goodput < 0.9*unpaced.Goodput {
 			t.Errorf("seed %d: %g still fail, and goodput is %.2f, not %.2f", c.Seed, paced.Failed, paced.Goodput, unpaced.Goodput)
 		}
 	}
+}
+
+// With this seed, chance makes one window slow and the trial that follows it quick.
+func TestPacerKeepsHoldOfAFullServerThatSeemedToHaveRoom(t *testing.T) {
+	t.Parallel()
+	c := uneven(Slowdown(1000, time.Second, PoolOf(4, 2000), PoolOf(4, 300)))
+	c.Seed, c.Fault.To, c.Settled.To, c.End = 5, 23*time.Second, 23*time.Second, 23*time.Second
+	atMost(t, "the load after the onset", c.Run(Paced(time.Second)).SustainedLoad, 1.3)
 }
 
 func TestPacerShedsForAHungBackend(t *testing.T) {
