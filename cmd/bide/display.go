@@ -119,7 +119,7 @@ func (r *row) working(doc document.Document) {
 	case doc.Status.Ended():
 	case doc.WaitingOn != "":
 		r.show(state+", waiting for "+oneLine(doc.WaitingOn), doc.Progress)
-	case doc.Stage == document.Queued && r.total > maxBars: // leave the room to those that move
+	case (doc.Stage == document.Queued || doc.QueuePosition > 0) && r.total > maxBars: // leave the room to those that move
 		r.hide()
 	case doc.Stage == document.Queued && r.bars != nil:
 		r.show(fmt.Sprintf("queued, place %d", doc.QueuePosition), 0)

@@ -39,6 +39,12 @@ func TestSearchTellsAWrongValueFromAWrongServer(t *testing.T) {
 	runAgainst(t.Context(), invalid.ServeHTTP, "search", "tea", "--top-k", "999").
 		want(t, exitUsage, "", "bide: Too many.")
 
+	unknown := &bidehttp.Problem{Status: http.StatusNotFound, Code: "not_found", Detail: "No such document."}
+	for _, command := range []string{"search", "ask"} {
+		runAgainst(t.Context(), unknown.ServeHTTP, command, "tea", "--document", "d1").
+			want(t, exitUsage, "", "bide: No such document.")
+	}
+
 	collections := func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `[{"id":"1","name":"legal"}]`) }
 	runAgainst(t.Context(), collections, "search", "tea", "--collection", "lgeal").
 		want(t, exitUsage, "", "there are: legal")

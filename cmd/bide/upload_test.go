@@ -74,6 +74,9 @@ func (s *fakeService) read(_ context.Context, id string) (bidehttp.Job[document.
 	if strings.HasPrefix(id, "held") {
 		doc.WaitingOn = "the embedder"
 	}
+	if strings.HasPrefix(id, "behind") {
+		doc.QueuePosition = 2
+	}
 	if time.Since(s.received[id]) >= 10*time.Second {
 		doc.Status, doc.ChunkCount = document.Processed, 3
 		if strings.HasPrefix(id, "locked") {
@@ -113,6 +116,21 @@ func TestUploadCountsHowEachFileOfAFolderEnded(t *testing.T) {
 			"failed     big.pdf: too_large: Split it.\n"+
 			"failed     locked.pdf: encrypted: Remove the password.\n",
 			"議事録.md: 50%, embedding", "2 of 4 files failed")
+	})
+}
+
+func TestUploadOfManyFilesShowsOnlyThoseThatMove(t *testing.T) {
+	files := map[string]string{"first.txt": "text"}
+	for i := range maxBars {
+		files[fmt.Sprint("behind", i)] = "text"
+	}
+	writeFiles(t, files)
+	synctest.Test(t, func(t *testing.T) {
+		service := &fakeService{received: map[string]time.Time{}}
+		r := runAgainst(t.Context(), service.handler(), "upload", ".")
+		if got := r.stderr.String(); got != "first.txt: 50%, embedding\n" {
+			t.Errorf("progress is %q", got)
+		}
 	})
 }
 

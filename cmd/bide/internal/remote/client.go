@@ -14,6 +14,7 @@ import (
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
+	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
 // RestartErrors lets work that has begun outlast two minutes or so of a server's absence.
@@ -48,9 +49,13 @@ func (c *Client) retries() bide.Policy {
 }
 
 // An InvalidError says that what was asked for is wrong, so that the user must ask differently.
-type InvalidError struct{ Message string }
+type InvalidError struct {
+	message string
+	refusal error // the service's, if it was asked
+}
 
-func (e *InvalidError) Error() string { return e.Message }
+func (e *InvalidError) Error() string { return e.message }
+func (e *InvalidError) Unwrap() error { return e.refusal }
 
 // Endpoint returns a path of the service as something to poll.
 func (c *Client) Endpoint(path string) bidehttp.Endpoint {
@@ -92,8 +97,9 @@ func (c *Client) advise(err error) error {
 	switch {
 	case answered && p.Status == http.StatusUnauthorized:
 		return fmt.Errorf("%w\nGive the service's token with --token or BIDE_TOKEN", err)
-	case answered && p.Status == http.StatusUnprocessableEntity: // of the request, for there is no job
-		return &InvalidError{Explain(p)}
+	case answered && p.Status == http.StatusUnprocessableEntity, // of the request, for there is no job
+		Refused(err, document.NotFound):
+		return &InvalidError{Explain(p), p}
 	case answered && p.Code == "" && p.Status == http.StatusNotFound: // the service gives each refusal a code
 		return fmt.Errorf("%w\nIs %s the document service? Name another with --server", err, c.URL)
 	case !answered && errors.Is(err, bide.ErrTooManyErrors):

@@ -35,7 +35,7 @@ func (c *Client) CollectionID(ctx context.Context, name string) (string, error) 
 		}
 		names = append(names, collection.Name)
 	}
-	return "", &InvalidError{fmt.Sprintf("no collection is named %q; there are: %s", name, strings.Join(names, ", "))}
+	return "", &InvalidError{message: fmt.Sprintf("no collection is named %q; there are: %s", name, strings.Join(names, ", "))}
 }
 
 // OrDefault returns the name of a collection, or for none that of the default one.
