@@ -87,6 +87,10 @@ func runProxy(cmd *cobra.Command, flags *proxyFlags) error {
 		if err != nil {
 			return err
 		}
+		if reaches(upstream, announcements) {
+			announcements.Close()
+			return usagef("--announce-addr must be a free port of the proxy's own, and not the backend's")
+		}
 		serving += fmt.Sprintf("Announce changes at http://%s\n", announcements.Addr())
 		announcer := newAnnouncer(proxy)
 		group.Go(func() error { return serveHTTP(ctx, announcements, announcer, proxyGrace) })
@@ -128,11 +132,8 @@ func matchAny(patterns []string) (match func(*http.Request) bool, err error) {
 	}()
 	var muxes []*http.ServeMux // one each, since patterns that overlap may not share one
 	for _, pattern := range patterns {
-		if words := strings.Fields(pattern); len(words) > 1 && words[0] != http.MethodGet {
-			return nil, usagef("--public %q: only a GET can be public", pattern)
-		}
-		if strings.Contains(pattern, "*") {
-			return nil, usagef("--public %q: a pattern has no *; one that ends with / matches all under it", pattern)
+		if slip := patternSlip(pattern); slip != "" {
+			return nil, usagef("--public %q: %s", pattern, slip)
 		}
 		mux := http.NewServeMux()
 		mux.Handle(pattern, matched{})
@@ -147,10 +148,31 @@ func matchAny(patterns []string) (match func(*http.Request) bool, err error) {
 	}, nil
 }
 
+// patternSlip names a mistake that a mux would accept, and then never match.
+func patternSlip(pattern string) string {
+	has := func(part string) bool { return strings.Contains(pattern, part) }
+	switch words := strings.Fields(pattern); {
+	case len(words) > 1 && words[0] != http.MethodGet:
+		return "only a GET can be public"
+	case has("*"):
+		return "a pattern has no *; one that ends with / matches all under it"
+	case has("://"), has("?"):
+		return "give the path alone; it matches with any query"
+	case has("/:"), has("/<"):
+		return "write a variable in braces, as in /games/{id}"
+	case has(",/"):
+		return "repeat the flag for each pattern"
+	}
+	return ""
+}
+
 func parseUpstream(raw string) (*url.URL, error) {
 	u, err := url.Parse(raw)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
 		return nil, usagef("--upstream must be the backend's URL, with no password or query, such as http://127.0.0.1:5000")
+	}
+	if _, err := net.LookupPort("tcp", u.Port()); err != nil {
+		return nil, usagef("--upstream %s: %w", u, err)
 	}
 	return u, nil
 }
