@@ -13,24 +13,29 @@ func (r *Report) advice() []string {
 	}
 	best, ok := freshest(r.Crowds)
 	if !ok {
-		return []string{"No policy brings this crowd back to normal. Add capacity, or lengthen the interval."}
+		return []string{"No policy both serves this crowd and brings it back to normal. Add capacity, or lengthen the interval."}
 	}
 	choose := func(c CrowdResult) string {
 		return fmt.Sprintf("%s: its data is %s old on average, and %s of its polls fail.",
 			c.Policy, seconds(c.Staleness), percent(c.Failed))
 	}
-	advice := []string{"Of the policies that recover, the freshest is " + choose(best)}
+	advice := []string{"Of the policies that cope and recover, the freshest is " + choose(best)}
 	unpaced := slices.DeleteFunc(slices.Clone(r.Crowds), func(c CrowdResult) bool { return c.Paced })
-	if second, ok := freshest(unpaced); ok && best.Paced {
-		advice = append(advice, "If you cannot change the server, choose "+choose(second))
+	switch second, ok := freshest(unpaced); {
+	case !best.Paced:
+		return advice
+	case ok:
+		return append(advice, "If you cannot change the server, choose "+choose(second))
+	default:
+		return append(advice, "No policy copes without a pacer. bide proxy puts one before any server.")
 	}
-	return advice
 }
 
-// freshest goes by the age of the data, since failures, slow replies and long gaps all add to it.
+// freshest goes by the age of the data, since failures, slow replies and long gaps all add to it. A
+// policy whose polls go on failing has not coped, even if it recovers once the fault is over.
 func freshest(crowds []CrowdResult) (best CrowdResult, ok bool) {
 	for _, c := range crowds {
-		if c.Recovery != nil && (!ok || c.Staleness < best.Staleness) {
+		if c.Recovery != nil && c.SettledFailed < 0.5 && (!ok || c.Staleness < best.Staleness) {
 			best, ok = c, true
 		}
 	}

@@ -111,6 +111,9 @@ func TestSlowdown(t *testing.T) {
 	}
 	wantIn(t, written(t, report.WriteTable), "--capacity 100 --fault-capacity 25", "over 150 s",
 		"the freshest is paced", "If you cannot change the server")
+
+	o.FaultCapacity = 10 // nearly every unpaced poll times out
+	wantIn(t, written(t, mustRun(t, "slowdown", o).WriteTable), "the freshest is paced", "No policy copes without a pacer")
 }
 
 // Queueing theory gives the answer for one worker with random arrivals and service.
