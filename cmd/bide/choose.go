@@ -27,7 +27,7 @@ func (c choice) documents(ctx context.Context, client *remote.Client) (docs []do
 		return nil, err
 	}
 	if len(c.names) == 0 {
-		filter.OnlyFailed = c.onlyFailed
+		filter.OnlyFailed, filter.OnlyNoPath = c.onlyFailed, c.onlyNoPath
 		if docs, err = client.Documents(ctx, filter); err != nil {
 			return nil, err
 		}

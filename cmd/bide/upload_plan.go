@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -31,17 +32,33 @@ func (u *uploadCommand) carryOut(ctx context.Context, cmd *cobra.Command, plan *
 			return r.finish(err)
 		}
 	}
-	if r.counts[duplicate] > 0 && !u.scanning.NoPaths { // documents have gained paths, as after an upgrade
-		if left, _ := (choice{collection: collectionID, onlyNoPath: true}).documents(ctx, r.client); len(left) > 0 {
-			fmt.Fprintf(r.above(r.progress), "The collection still has %s with no path, which no upload replaces or "+
-				"deletes. To look for outdated ones, use bide list --no-path.\n", plural(len(left), "document"))
-		}
+	if !u.scanning.NoPaths {
+		warnOfPathless(ctx, r, plan, collectionID)
 	}
 	if r.undelivered > 0 && len(plan.Deletions) > 0 { // one of those may be a gone file under its new name
 		return r.finish(fmt.Errorf("nothing was deleted, because %s could not be read or sent",
 			plural(r.undelivered, "file")))
 	}
 	return r.finish(run(plan.Deletions))
+}
+
+// warnOfPathless points to documents that may be outdated copies of the files: those left over when
+// others have gained paths, as after an upgrade, and those with the name of a file that is new.
+func warnOfPathless(ctx context.Context, r *runner, plan *folder.Plan, collectionID string) {
+	added := map[string]bool{}
+	for _, s := range slices.Concat(plan.Waves...) {
+		if s.Action == folder.Add {
+			added[path.Base(s.Path)] = true
+		}
+	}
+	if len(added) == 0 {
+		return
+	}
+	left, _ := r.client.Documents(ctx, remote.Filter{CollectionID: collectionID, OnlyNoPath: true}) // it is only advice
+	if slices.ContainsFunc(left, func(d document.Document) bool { return r.counts[duplicate] > 0 || added[d.Filename] }) {
+		fmt.Fprintf(r.above(r.progress), "The collection still has %s with no path, which no upload replaces or "+
+			"deletes. To look for outdated ones, use bide list --no-path.\n", plural(len(left), "document"))
+	}
 }
 
 func (u *uploadCommand) taskOf(s folder.Step, collectionID string) task {

@@ -181,6 +181,8 @@ func TestDocumentsWithNoPathGainOne(t *testing.T) {
 	files := notes{"team/a.txt": "note one", "team/b.txt": "note 120"}
 	run(t, 0, "2 done", "upload", files.writeTo(t, dir), "--server", s.URL, "--keep-both")
 	files["team/b.txt"] = "note 150"
+	edited := notes{"team/b.txt": files["team/b.txt"]}
+	run(t, 0, "still has 2 documents with no path", "upload", edited.writeTo(t, dir), "--server", s.URL)
 	run(t, 0, "still has 1 document with no path", "upload", files.writeTo(t, dir), "--server", s.URL)
 	run(t, 0, "b.txt (no path)", "list", "--no-path", "--server", s.URL)
 	run(t, 0, "1 deleted", "delete", "--no-path", "--server", s.URL)

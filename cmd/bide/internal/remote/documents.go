@@ -22,6 +22,7 @@ type Filter struct {
 	CollectionID string
 	Path         string // of a file or a folder, clean
 	OnlyFailed   bool
+	OnlyNoPath   bool
 	AllVersions  bool
 }
 
@@ -38,6 +39,9 @@ func (c *Client) Documents(ctx context.Context, f Filter) (all []document.Docume
 	}
 	if f.OnlyFailed {
 		query.Set("status", string(document.Failed))
+	}
+	if f.OnlyNoPath {
+		query.Set("no_path", "true")
 	}
 	if f.AllVersions {
 		query.Set("versions", "all")

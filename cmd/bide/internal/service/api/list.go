@@ -73,6 +73,9 @@ func parseFilter(query url.Values) (f ingest.Filter, err error) {
 			f.Statuses = append(f.Statuses, status)
 		}
 	}
+	if f.NoPath = query.Has("no_path"); f.NoPath && query.Get("no_path") != "true" {
+		return f, invalidf(`"no_path" can only be "true".`)
+	}
 	if f.AllVersions = query.Has("versions"); f.AllVersions && query.Get("versions") != "all" {
 		return f, invalidf(`"versions" can only be "all".`)
 	}

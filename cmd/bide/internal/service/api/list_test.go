@@ -27,6 +27,12 @@ func TestListFiltersAndPages(t *testing.T) {
 			s.call("POST /documents/"+doc.ID+"/cancel", "")
 		}
 	}
+	pathless := s.queue(file("b.md", "b"))
+	if got := pathsOf(s.call("GET /documents/?no_path=true", "")); !slices.Equal(got, []string{""}) {
+		t.Errorf("no_path: got %q", got)
+	}
+	s.call("DELETE /documents/"+pathless.ID, "").is(http.StatusNoContent)
+
 	for query, want := range map[string][]string{
 		"":                                     all,
 		"path=team/hr/":                        {"team/hr/a.md", "team/hr"},
@@ -65,6 +71,7 @@ func TestWhatARouteDoesNotKnowIsRefusedByName(t *testing.T) {
 		"GET /documents/?status=failed&status=uploaded": "more than once",
 		"GET /documents/?limit=0":                       "limit",
 		"GET /documents/?limit=1&after=x":               "after",
+		"GET /documents/?no_path=false":                 "no_path",
 		"GET /documents/?versions=some":                 "versions",
 		"GET /documents/?path=a/../b":                   "a/../b",
 		"GET /documents/feed?cursor=x":                  "cursor",

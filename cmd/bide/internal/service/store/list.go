@@ -13,6 +13,7 @@ import (
 type Filter struct {
 	Collection  string
 	Path        string // a file, or a folder
+	NoPath      bool
 	Statuses    []document.Status
 	AllVersions bool
 
@@ -42,6 +43,9 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 	if f.Path != "" { // "0" is the character after "/"
 		clause += fmt.Sprintf(` AND path >= %[1]s AND path < %[2]s AND (path = %[1]s OR path >= %[3]s)`,
 			arg(f.Path), arg(f.Path+"0"), arg(f.Path+"/"))
+	}
+	if f.NoPath {
+		clause += ` AND path = ''`
 	}
 	if len(f.Statuses) > 0 {
 		clause += ` AND status IN (NULL`
