@@ -46,8 +46,10 @@ func decodeHTML(data []byte) (string, error) {
 	return "", unknown
 }
 
-// selfClosed matches the empty elements of XHTML that in HTML would open and swallow the page.
-var selfClosed = regexp.MustCompile(`<(title|script|style|textarea|iframe|a|div|span|nav|s|del|sup|sub|h[1-6])(\s[^<>]*)?/>`)
+// selfClosed matches the empty elements of XHTML that in HTML would open and swallow the page. The slash of
+// an unquoted value, as in <a href=/docs/>, closes nothing.
+var selfClosed = regexp.MustCompile(`<(title|script|style|textarea|iframe|a|div|span|nav|s|del|sup|sub|h[1-6])` +
+	`(\s[^<>]*["'])?\s*/>`)
 
 // addHTML reads a page, to which the given rules apply as well as its own.
 func (r *reader) addHTML(text string, rules []styleRule) error {
@@ -122,12 +124,11 @@ func (w *htmlWalker) within(n *html.Node, read func(*html.Node)) {
 
 func (w *htmlWalker) element(n *html.Node) {
 	// KaTeX draws each equation again, after its MathML, as loose characters.
-	if htmlAttr(n, "role") == "navigation" || htmlAttr(n, "class") == "katex-html" {
+	if htmlAttr(n, "class") == "katex-html" || isMenu(n) {
 		return
 	}
 	switch n.DataAtom {
-	case atom.Script, atom.Style, atom.Template, atom.Nav, atom.Noembed, atom.Noframes, atom.Rp, atom.Rt,
-		atom.Datalist:
+	case atom.Script, atom.Style, atom.Template, atom.Noembed, atom.Noframes, atom.Rp, atom.Rt, atom.Datalist:
 	case atom.Br:
 		w.write("\n")
 	case atom.Img, atom.Image, atom.Iframe, atom.Embed, atom.Object:
@@ -154,7 +155,7 @@ func (w *htmlWalker) element(n *html.Node) {
 		w.endParagraph(0)
 	case atom.Address, atom.Article, atom.Aside, atom.Blockquote, atom.Center, atom.Dd, atom.Details,
 		atom.Div, atom.Dl, atom.Dt, atom.Fieldset, atom.Figcaption, atom.Figure, atom.Footer, atom.Form,
-		atom.Header, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.P, atom.Pre, atom.Section,
+		atom.Header, atom.Hr, atom.Legend, atom.Li, atom.Main, atom.Nav, atom.P, atom.Pre, atom.Section,
 		atom.Summary, atom.Textarea, atom.Title, atom.Ul:
 		w.endParagraph(0)
 		w.walk(n)
@@ -166,6 +167,33 @@ func (w *htmlWalker) element(n *html.Node) {
 	default:
 		w.walk(n)
 	}
+}
+
+// isMenu reports whether n is navigation that is mostly links. A <nav> that was never closed holds the whole page.
+func isMenu(n *html.Node) bool {
+	if n.DataAtom != atom.Nav && htmlAttr(n, "role") != "navigation" {
+		return false
+	}
+	linked, plain := linkedLetters(n)
+	return linked >= plain
+}
+
+// linkedLetters counts the letters under n that are in links or other controls, and those that are not.
+func linkedLetters(n *html.Node) (linked, plain int) {
+	if n.Type == html.TextNode {
+		return 0, letters(n.Data)
+	}
+	for c := range n.ChildNodes() {
+		l, p := linkedLetters(c)
+		linked, plain = linked+l, plain+p
+	}
+	switch n.DataAtom {
+	case atom.A, atom.Button, atom.Label, atom.Select:
+		return linked + plain, 0
+	case atom.Script, atom.Style:
+		return 0, 0
+	}
+	return linked, plain
 }
 
 // embedding reads what stands in for a picture or an object. It is a gap only if the file holds the thing

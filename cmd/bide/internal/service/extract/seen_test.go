@@ -243,6 +243,8 @@ func seenSamples() []sample {
 			`<p><a class=old>Room</a> <p class=card><span>12</span><span>40</span><p style="display:flex"><b>1</b><b>5</b>` +
 			`<p><svg><text>10</text><text>20</text></svg><ol style="list-style:none"><li><select><option>Tea<option>Jam</select></ol>`),
 			"7 ¶ Room ¶ 12 40 ¶ 1 5 ¶ 10 20 ¶ Tea", struck},
+		{"menus.html", []byte(`<div role=navigation>Go <a href=/>back</a> <script>slide()</script></div>` +
+			`<nav><a href=/>Home</a><p>We open at nine`), "Home ¶ We open at nine", nil},
 		{"fraction.html", []byte("2<sup>1</sup>/<sub>2</sub> cups in 2<sup>3</sup>/4"), "2 1/2 cups in 2^3/4", nil},
 		{"asterisks.md", []byte("2*3*4, 2**8 or 2**16 **in** *all*\n\n| A | B |\n|-|-|\n| 1 | 2 | 3 |"),
 			"2*3*4, 2**8 or 2**16 in all ¶ A|B ¶ 1|2 | 3 (under A|B)", nil},

@@ -31,7 +31,7 @@ var textSamples = []struct {
 	},
 	{
 		"page.html",
-		`<meta charset="utf-8"><title>Café</title><style>p {}</style><nav>Home</nav><h2><div>Menu</div></h2>` +
+		`<meta charset="utf-8"><title>Café</title><style>p {}</style><nav><a href=/>Home</a></nav><h2><div>Menu</div></h2>` +
 			"<p>Fresh <a href=x>br</a>ead\n&amp; jam<br>daily<script>x()</script><ul><li>one<li>two</ul>" +
 			"<table><caption>Fees</caption><tr><th>A<th>B<th>C<tr><td colspan=2>wide<td><p>x<p>y</table>" +
 			"<table><tr><td><h3>Laid out</h3><p>in a table</table>",
