@@ -90,7 +90,7 @@ func TestWaitSendsWhatCurlWould(t *testing.T) {
 			requests: []string{"POST a.test/jobs", "GET a.test/jobs/7"}, code: 2, stderr: "may not be the job's URL",
 		},
 		"start with an id that leads nowhere": {
-			flags: []string{"--start", "--interval", "11s"}, answers: []string{`202 {"id":7}`, "404"},
+			flags: []string{"--start", "--interval", "20s"}, answers: []string{`202 {"id":7}`, "404"},
 			requests: []string{"POST a.test/jobs", "GET a.test/jobs/7", "GET a.test/jobs/7"}, code: 2, stderr: "not at http://a.test/jobs/7",
 		},
 		"up, after a redirect with a hint": {
