@@ -86,6 +86,7 @@ func TestASharedReadOutlivesTheCallersThatLeave(t *testing.T) {
 		}
 		ask(resource, "GET /").want(t, 200, 5*time.Second, "ready")
 		clients.Wait()
+		ask(resource, "GET /").want(t, 200, 0, "ready")
 		if n := reads.Load(); n != 1 {
 			t.Errorf("%d reads, want 1", n)
 		}

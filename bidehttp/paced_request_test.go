@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"runtime"
 	"testing"
 	"testing/synctest"
 	"time"
+	"weak"
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
@@ -73,6 +75,36 @@ func TestNestedPacersAllKnowOfAHold(t *testing.T) {
 		ask(h, "GET /", held...).want(t, 304, 0)
 		wantLoad(0)
 	})
+}
+
+func TestAHoldThatAnInnerPacerRefusesCountsWithNone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		outer, inner := new(bidehttp.Pacer), &bidehttp.Pacer{MaxHeld: -1}
+		resource, held := unchanging()
+		ask(outer.Wrap(inner.Wrap(resource)), "GET /", held...).want(t, 304, 0)
+		if n := outer.Load().Held; n != 0 {
+			t.Errorf("the outer Pacer holds %d requests, want none", n)
+		}
+	})
+}
+
+func TestAPacerKeepsNothingOfAHoldThatHasEnded(t *testing.T) {
+	type userKey struct{}
+	var user weak.Pointer[[64]byte]
+	pacer := new(bidehttp.Pacer)
+	synctest.Test(t, func(t *testing.T) {
+		resource, held := unchanging()
+		ask(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			value := new([64]byte)
+			user = weak.Make(value)
+			pacer.Wrap(resource).ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), userKey{}, value)))
+		}), "GET /", held...).want(t, 304, 20*time.Second)
+	})
+	runtime.GC()
+	if user.Value() != nil {
+		t.Error("the request's context is still in memory")
+	}
+	runtime.KeepAlive(pacer)
 }
 
 func TestNestedPacersGiveTheLongerHintOrNone(t *testing.T) {
