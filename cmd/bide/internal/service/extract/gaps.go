@@ -34,7 +34,7 @@ func (r *reader) warnHidden(kind string, names []string) {
 
 func (r *reader) warnFormulas() {
 	r.warn("Some formulas were saved without their results, and are shown as formulas. Open the file in a " +
-		"spreadsheet program and save it again.")
+		"spreadsheet program and save it again. For XLSX, LibreOffice on the server can work most of them out.")
 }
 
 // nameList quotes the first few names.

@@ -3,6 +3,8 @@ package extract
 import (
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +54,24 @@ func TestAnEquationInRTFIsReadOrNamed(t *testing.T) {
 	if read == named {
 		t.Errorf("read %q with the warnings %q", outline(result.Blocks), result.Warnings)
 	}
+}
+
+func TestFormulasWithNoSavedResultAreWorkedOut(t *testing.T) {
+	testkit.Program(t, "soffice")
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a formula has fetched a URL")
+	}))
+	defer server.Close()
+	fetch := `_xlfn.WEBSERVICE("` + server.URL + `")`
+	book := builtWorkbook(func(b *excelize.File) []error {
+		return []error{
+			b.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: new(true)}), // so a saved 0 is a placeholder
+			b.SetSheetRow("Sheet1", "A1", &[]any{6, nil, 0, 5}),
+			b.SetCellFormula("Sheet1", "B1", "A1*7"), b.SetCellFormula("Sheet1", "C1", "B1+1"),
+			b.SetCellFormula("Sheet1", "D1", "A1"), b.SetCellFormula("Sheet1", "E1", fetch),
+		}
+	})
+	checkSamples(t, []sample{{"formulas.xlsx", book, "1: # Sheet1 ¶ 1: 6|42|43|5|=" + fetch, []string{"formulas"}}})
 }
 
 func runIn(settings, text string) string { return el("r", el("rPr", settings), el("t", text)) }
@@ -319,9 +339,6 @@ func seenSamples() []sample {
 				excelize.FormControl{Cell: "A1", Type: excelize.FormControlCheckBox, Text: "Jam", Checked: true})}
 		}), "1: # Sheet1 ¶ 1: ☒ Jam", nil},
 
-		{"formulas.xlsx", workbookOf(el(`row r="1"`, el(`c r="A1"`, el("v", "6")), el(`c r="B1"`, el("f", "A1*7"), "<v/>"),
-			el(`c r="C1"`, el("f", "B1+1"), el("v", "0")), el(`c r="D1"`, el("f", "A1"), el("v", "5"))), nil),
-			"1: # S ¶ 1: 6|42|43|5", nil},
 		{"shapes.xlsx", workbookOf("", map[string]string{
 			"xl/worksheets/_rels/sheet1.xml.rels": related("drawing", "../d.xml"),
 			"xl/d.xml":                            el("wsDr", el("txBody", para("boxed"))),

@@ -5,17 +5,23 @@ import (
 	"cmp"
 	"encoding/xml"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/xuri/excelize/v2"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
 )
 
-// calculationShare is the fraction of a sheet's time limit in which its formulas are worked out.
-const calculationShare = 4
+// maxRecalculated is the largest workbook that LibreOffice is asked to work out, so that it ends well
+// within the limits of time and memory.
+const maxRecalculated = 8 << 20
+
+// formulaError matches the results, such as #NAME? and #N/A, that may only mean that LibreOffice lacks a
+// function or a linked file.
+var formulaError = regexp.MustCompile(`^#[A-Z/0]+[?!A]$`)
 
 // A workbookReader takes values from excelize, which formats them, and the rest from the archive.
 type workbookReader struct {
@@ -23,6 +29,8 @@ type workbookReader struct {
 	archive *archive
 	book    *excelize.File
 	survey  *cellSurvey
+
+	recalculated func() *excelize.File // nil if it cannot be had
 }
 
 // readXLSX reads each sheet as a page, headed by its name, with values as the sheet shows them.
@@ -47,16 +55,20 @@ func (r *reader) readXLSX(a *archive) error {
 	if err := checkWorkbook(a, links); err != nil {
 		return err
 	}
-	w.book, err = excelize.OpenReader(io.NewSectionReader(a.src, 0, a.src.Size()), excelize.Options{
-		UnzipSizeLimit:    r.Limits.Unpacked,
-		UnzipXMLSizeLimit: r.Limits.Unpacked, // no temporary files
-		ShortDatePattern:  "yyyy-mm-dd",      // for dates left to the reader's locale
-	})
-	if err != nil {
+	if w.book, err = w.open(a.src); err != nil {
 		return corrupt("xlsx", "its structure cannot be read")
 	}
 	defer w.book.Close()
+	w.recalculated = sync.OnceValue(w.recalculate)
 	return w.sheets(sheets, targetsByID(links))
+}
+
+func (w *workbookReader) open(src source) (*excelize.File, error) {
+	return excelize.OpenReader(io.NewSectionReader(src, 0, src.Size()), excelize.Options{
+		UnzipSizeLimit:    w.Limits.Unpacked,
+		UnzipXMLSizeLimit: w.Limits.Unpacked, // no temporary files
+		ShortDatePattern:  "yyyy-mm-dd",      // for dates left to the reader's locale
+	})
 }
 
 // checkWorkbook holds to the limits the parts that only excelize parses.
@@ -124,7 +136,7 @@ func (w *workbookReader) rows(sheet string, odd map[int][]oddCell) error {
 		return corrupt("xlsx", "a sheet is missing")
 	}
 	defer rows.Close()
-	t, deadline := table{r: w.reader}, time.Now().Add(w.Limits.Time/calculationShare)
+	t := table{r: w.reader}
 	for row := 1; rows.Next(); row++ {
 		cells, err := rows.Columns()
 		if err != nil {
@@ -136,7 +148,7 @@ func (w *workbookReader) rows(sheet string, odd map[int][]oddCell) error {
 			}
 			value := cmp.Or(c.number, cells[c.column-1])
 			if c.unsaved {
-				value = w.calculate(sheet, c.column, row, deadline)
+				value = w.calculate(sheet, c.column, row)
 			}
 			cells[c.column-1] = w.cellText(c, value)
 		}
@@ -152,11 +164,23 @@ func (w *workbookReader) rows(sheet string, odd map[int][]oddCell) error {
 	return nil
 }
 
+// recalculate returns the workbook as LibreOffice saves it, with every result. Excelize can calculate too,
+// but finds its functions by reflection. The linker then keeps every method of every type: 15 MB.
+func (w *workbookReader) recalculate() (book *excelize.File) {
+	if w.archive.src.Size() <= maxRecalculated {
+		_ = w.convert(w.archive.src, "xlsx", "xlsx", func(saved source) (err error) { // calculate warns
+			book, err = w.open(saved)
+			return err
+		})
+	}
+	return book
+}
+
 // calculate returns the result of a cell's formula or, failing that, the formula.
-func (w *workbookReader) calculate(sheet string, column, row int, deadline time.Time) string {
+func (w *workbookReader) calculate(sheet string, column, row int) string {
 	cell, _ := excelize.CoordinatesToCellName(column, row) // a bad name has no formula
-	if time.Now().Before(deadline) {
-		if result, err := w.book.CalcCellValue(sheet, cell); err == nil {
+	if book := w.recalculated(); book != nil {
+		if result, err := book.GetCellValue(sheet, cell); err == nil && !formulaError.MatchString(result) {
 			return result
 		}
 	}
