@@ -71,14 +71,14 @@ func newQueue(c sim.Crowd) acquire {
 }
 
 // The adaptive limiters start from their default of 20, or from the number of workers if that is more.
-// With their default windows of a second they learn too slowly, so they get a tenth of an interval.
+// Each has the windows that served it best of those tried: its default of a second, except that
+// Gradient2 must learn and forget sooner, or it takes a wide pool's new time of service for a queue.
 
 func initialLimit(c sim.Crowd) int { return max(20, c.Normal.Workers) }
 
 func newFailsafe(c sim.Crowd) acquire {
 	l := adaptivelimiter.NewBuilder[any]().
 		WithLimits(1, 200, uint(initialLimit(c))).
-		WithRecentWindow(c.Interval/10, 3*c.Interval, 50).
 		WithQueueing(2, 3).
 		Build()
 	return func(ctx context.Context) func() {
@@ -90,7 +90,8 @@ func newFailsafe(c sim.Crowd) acquire {
 }
 
 func newGradient2(c sim.Crowd) acquire {
-	rule, err := limit.NewGradient2Limit("", initialLimit(c), 200, 1, func(int) int { return 4 }, 0.2, 600, nil, nil)
+	const longWindow = 10 // samples; the default is 600
+	rule, err := limit.NewGradient2Limit("", initialLimit(c), 200, 1, func(int) int { return 4 }, 0.2, longWindow, nil, nil)
 	if err != nil {
 		panic(err)
 	}
@@ -98,7 +99,7 @@ func newGradient2(c sim.Crowd) acquire {
 }
 
 func newVegas(c sim.Crowd) acquire {
-	return following(limit.NewDefaultVegasLimitWithLimit("", initialLimit(c), nil, nil), c.Interval/10)
+	return following(limit.NewDefaultVegasLimitWithLimit("", initialLimit(c), nil, nil), time.Second)
 }
 
 func following(rule core.Limit, window time.Duration) acquire {
