@@ -49,6 +49,7 @@ func (l *limits) count(a Attempt) {
 	hint, refused := refusalOf(a.Err)
 	l.attempts++
 	l.answered = l.answered || a.Err == nil || refused
+	l.quietSince += min(a.paused, a.Elapsed) // a caller of a Group may have joined during the pause
 	switch {
 	case hint > 0:
 		l.quietSince += a.Latency + a.Wait

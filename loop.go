@@ -24,7 +24,11 @@ func loop[T any](ctx context.Context, src Source[T], s *Schedule) iter.Seq[step[
 			last     latest[T]
 			refused  bool
 		)
-		for throttle.wait(ctx, refused) == nil {
+		for {
+			paused, err := throttle.wait(ctx, refused)
+			if err != nil {
+				return
+			}
 			q := Query{Version: last.version, Hold: s.Hold(time.Since(start)), timeout: s.policy().RequestTimeout}
 			r, a := attempt(ctx, src, q)
 			if a.Err != nil && ctx.Err() != nil {
@@ -35,7 +39,7 @@ func loop[T any](ctx context.Context, src Source[T], s *Schedule) iter.Seq[step[
 				throttle.refuse(hint)
 			}
 			a.Elapsed, a.Changed = time.Since(start), last.update(r)
-			a.Progress = last.Progress
+			a.Progress, a.paused = last.Progress, paused
 			a, giveUp := s.Next(a)
 			if !yield(step[T]{a, r, giveUp}) {
 				return

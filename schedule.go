@@ -32,6 +32,8 @@ type Attempt struct {
 	Changed  bool          // the attempt found a new value
 	Err      error
 
+	paused time.Duration // how long a hint to the loop's Throttle kept this attempt back
+
 	// The rest is filled in by [Schedule.Next].
 
 	N         int           // attempts made, this one included
@@ -54,6 +56,7 @@ type Schedule struct {
 	forecast forecast
 
 	gap     time.Duration
+	reached bool          // an attempt has been good
 	hint    time.Duration // of the last good attempt
 	invited bool          // that attempt had a hint or was held
 	refused bool          // the last attempt was a refusal
@@ -66,7 +69,7 @@ func (s *Schedule) policy() Policy { return s.Policy.withDefaults(s.Watching) }
 func (s *Schedule) Hold(elapsed time.Duration) time.Duration {
 	hold := s.holds.cap(s.policy().Hold, elapsed)
 	switch {
-	case s.Watching && s.limits.attempts == 0: // a watcher wants the present state first
+	case s.Watching && !s.reached: // a watcher wants the present state first
 		return min(hold, 0)
 	case s.Deadline > 0:
 		return min(hold, max(s.Deadline-elapsed-lastAttemptLead, 0))
@@ -84,7 +87,7 @@ func (s *Schedule) Next(a Attempt) (Attempt, error) {
 	}
 	a.After = min(a.After, maxHint)
 	if a.Err == nil {
-		s.hint, s.invited = a.After, a.After > 0 || a.Held
+		s.reached, s.hint, s.invited = true, a.After, a.After > 0 || a.Held
 	}
 
 	// With no pace of its own, a loop comes back when it is told to, and backs off from there.

@@ -18,8 +18,8 @@ const (
 	// falls. Many attempts in flight may be refused at once, so it falls by half at most in a second.
 	slowDown = 0.92
 
-	// Each attempt that had to wait adds to the rate: nothing just after a refusal, and more as that
-	// recedes, up to maxGain, which doubles the rate in a second, after calmAfter.
+	// Each attempt that comes faster than the rate adds to it: nothing just after a refusal, and more as
+	// that recedes, up to maxGain, which doubles the rate in a second, after calmAfter.
 	maxGain   = 0.7
 	calmAfter = 20 * time.Second
 )
@@ -36,35 +36,44 @@ type Throttle struct {
 	once sync.Once
 
 	// Each channel has room for one waiter, and lets the others in in order. A waiter needs both, except
-	// that one who has just been refused has been through the line already.
-	line, turn chan struct{}
+	// that one who has just been refused has been through the queue already.
+	queue, turn chan struct{}
 
 	mu        sync.Mutex
 	rate      float64
 	next      time.Time // when the next attempt may begin
+	pauseEnds time.Time // as the hints have it
 	refusedAt time.Time
 	floor     float64 // of the rate, until floorEnds
 	floorEnds time.Time
 }
 
-// wait returns nil when an attempt may begin, or the context's error. A nil Throttle never waits.
-func (t *Throttle) wait(ctx context.Context, refused bool) error {
+// wait returns when an attempt may begin, and says how much of that time hints ordered. Its error is the
+// context's. A nil Throttle never waits.
+func (t *Throttle) wait(ctx context.Context, refused bool) (paused time.Duration, err error) {
 	if t == nil {
-		return ctx.Err()
+		return 0, ctx.Err()
 	}
-	t.once.Do(func() { t.line, t.turn, t.rate = make(chan struct{}, 1), make(chan struct{}, 1), startRate })
+	start := time.Now()
+	t.once.Do(func() { t.queue, t.turn, t.rate = make(chan struct{}, 1), make(chan struct{}, 1), startRate })
 	if !refused {
-		defer enter(ctx, t.line)()
+		defer enter(ctx, t.queue)()
 	}
 	defer enter(ctx, t.turn)()
 	for ctx.Err() == nil {
 		delay := t.take(time.Now())
 		if delay <= 0 {
-			return nil
+			return t.pausedSince(start), nil
 		}
 		sleep(ctx, delay)
 	}
-	return ctx.Err()
+	return 0, ctx.Err()
+}
+
+func (t *Throttle) pausedSince(start time.Time) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return min(max(t.pauseEnds.Sub(start), 0), time.Since(start))
 }
 
 // enter takes the room in a channel, unless ctx ends first.
@@ -102,7 +111,7 @@ func (t *Throttle) refuse(hint time.Duration) {
 	defer t.mu.Unlock()
 	now := time.Now()
 	if resume := now.Add(hint); hint > 0 && resume.After(t.next) {
-		t.next = resume
+		t.next, t.pauseEnds = resume, resume
 	}
 	if now.After(t.floorEnds) {
 		t.floor, t.floorEnds = max(t.rate/2, slowestRate), now.Add(time.Second)

@@ -122,11 +122,36 @@ func TestAHintPausesAllWhoShareAThrottle(t *testing.T) {
 		defer cancel()
 		(<-spawn(func() (int, error) { return bide.Poll(brief, (&counter{}).source(""), p) })).want(t, 0, bide.ErrStillRunning)
 		if took := time.Since(start); took != time.Second {
-			t.Errorf("a wait that was in line ended after %v", took)
+			t.Errorf("a wait that was queued ended after %v", took)
 		}
 		(<-patient).want(t, 1, nil)
 		if took := time.Since(start); took != time.Minute {
 			t.Errorf("another wait began after %v", took)
+		}
+	})
+}
+
+func TestAPauseThatAnotherWaitCausedCostsNoPatience(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		start, refused := time.Now(), false
+		jobs := bide.NewGroup(func(key string) bide.Source[string] {
+			return bide.Func(func(context.Context) (string, bool, error) {
+				if key == "refused" && !refused && time.Since(start) > time.Minute {
+					refused = true
+					return "", false, bide.RetryAfter(errFlaky, time.Hour)
+				}
+				return key, key != "stuck" && time.Since(start) > 63*time.Minute, nil
+			})
+		}, bide.Policy{})
+		poll := func(key string) <-chan outcome[string] {
+			return spawn(func() (string, error) { return jobs.Poll(t.Context(), key) })
+		}
+		first, second, stuck := poll("refused"), poll("paused"), poll("stuck")
+		(<-first).want(t, "refused", nil)
+		(<-second).want(t, "paused", nil)
+		(<-stuck).want(t, "stuck", bide.ErrStillRunning)
+		if took := time.Since(start); took.Round(time.Minute) != 65*time.Minute {
+			t.Errorf("a job that never changed was given up after %v", took)
 		}
 	})
 }
