@@ -21,6 +21,12 @@ type answer struct {
 // isFinal reports whether a bide server has marked the answer as its job's result.
 func (a *answer) isFinal() bool { return a.header.Get("Bide-Result") == "final" }
 
+// offersHolds reports whether the server has taken up a preference to wait.
+func (a *answer) offersHolds() bool {
+	_, applied := parseWait(a.header["Preference-Applied"])
+	return applied
+}
+
 // link returns the URL that a header names, or "".
 func (a *answer) link(header string) string { return a.resolve(a.header.Get(header)) }
 

@@ -10,7 +10,8 @@ import (
 )
 
 // NewBatch returns a group that follows any number of jobs with one request at a time. e is where
-// the server has [Jobs.ServeBatch], and done reports whether a job has ended, well or badly.
+// the server has [Jobs.ServeBatch], and done reports whether a job has ended, well or badly. If it is
+// nil, none ever does.
 func NewBatch[T any](e Endpoint, done func(T) bool, p bide.Policy) *bide.Group[string, T] {
 	e = e.withSession()
 	return bide.NewBatch(func(ids []string) bide.Source[map[string]bide.Reading[T]] {
@@ -22,7 +23,7 @@ func NewBatch[T any](e Endpoint, done func(T) bool, p bide.Policy) *bide.Group[s
 			}
 			jobs := make(map[string]bide.Reading[T], len(r.Value.Items))
 			for id, job := range r.Value.Items {
-				jobs[id] = bide.Reading[T]{Value: job, Done: done(job)}
+				jobs[id] = bide.Reading[T]{Value: job, Done: done != nil && done(job)}
 			}
 			return bide.Reading[map[string]bide.Reading[T]]{
 				Value: jobs, Version: r.Version, Unchanged: r.Unchanged, Held: r.Held, After: r.After,

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/bide/bide"
@@ -142,6 +143,15 @@ func TestAHeldBatchAsksOnceWhetherEachIdIsAllowed(t *testing.T) {
 		ask(s, "GET /jobs/a", "Prefer: wait=9").want(t, 200, 9*time.Second)
 		if calls != 3 {
 			t.Errorf("%d calls, want 3", calls)
+		}
+	})
+}
+
+func TestABatchWithNoConditionIsNeverDone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		batch := bidehttp.NewBatch[status](newServer().endpoint("/batch"), nil, bide.Policy{MaxAttempts: 1})
+		if _, err := batch.Poll(t.Context(), "a"); !errors.Is(err, bide.ErrStillRunning) {
+			t.Errorf("got %v", err)
 		}
 	})
 }

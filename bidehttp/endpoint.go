@@ -72,6 +72,7 @@ func maskURL(rawURL string) string {
 			address = scheme + "://***" + address[at:]
 		}
 	}
+	address, _, _ = strings.Cut(address, "#") // a sign-in service may put its token there
 	if !hasQuery {
 		return address
 	}

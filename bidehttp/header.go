@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ func entityTag(content ...[]byte) string {
 	}
 	return `W/"` + base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:15]) + `"`
 }
+
+// isOwnTag reports whether tag has the form that entityTag gives.
+var isOwnTag = regexp.MustCompile(`^W/"[\w-]{20}"$`).MatchString
 
 // hasTag reports whether a GET's If-None-Match names tag, weak or not. A backend's tag may lack its
 // quotes, so only whole tags are compared.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"net/http"
 	"time"
 
@@ -187,15 +188,23 @@ func encodeJob[T any](job Job[T]) (*jobState[T], error) {
 func (s *jobState[T]) serveResult(w http.ResponseWriter, r *http.Request, waits bool) {
 	switch {
 	case s.Failure != nil:
-		failure := *s.Failure
-		failure.Status = http.StatusUnprocessableEntity
-		failure.ServeHTTP(w, r)
+		asJobFailure(*s.Failure).ServeHTTP(w, r)
 	case s.done:
 		w.Header().Set("Bide-Result", "final") // so that no client takes the value for a job's status
 		s.serve(w, r, http.StatusOK, waits, 0)
 	default:
 		s.serve(w, r, http.StatusAccepted, waits, s.pace())
 	}
+}
+
+// asJobFailure returns p as a 422 that no client takes for the faults of its own request; see listsErrors.
+func asJobFailure(p Problem) *Problem {
+	p.Status = http.StatusUnprocessableEntity
+	if p.Extra["errors"] != nil && p.Extra["state"] == nil {
+		p.Extra = maps.Clone(p.Extra)
+		p.Extra["state"] = "failed"
+	}
+	return &p
 }
 
 // pace is how long a client that is not held should leave the job alone.

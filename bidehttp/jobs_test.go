@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -290,5 +291,34 @@ func TestAHandlerWithNoReadAnswers500(t *testing.T) {
 		ask(new(bidehttp.Resource[int]), "GET /").want(t, 500, 0)
 		ask(new(bidehttp.Feed[int]), "GET /").want(t, 500, 0)
 		ask(http.HandlerFunc(new(bidehttp.Jobs[int]).ServeBatch), "GET /?ids=a").want(t, 500, 0)
+	})
+}
+
+func TestAFailureThatListsErrorsIsStillAFailedJob(t *testing.T) {
+	withServer(t, func(t *testing.T, s *server) {
+		failure := &bidehttp.Problem{Detail: "Two rows are wrong.", Extra: map[string]any{"errors": []int{3, 8}}}
+		s.set("a", bidehttp.Job[status]{Failure: failure})
+		_, err := bide.Poll(t.Context(), bidehttp.Result[status](s.endpoint("/jobs/a/result")), bide.Policy{})
+		if !errors.Is(err, bide.ErrJobFailed) || len(failure.Extra) != 1 {
+			t.Errorf("got %v, and the failure now has %v", err, failure.Extra)
+		}
+	})
+}
+
+func TestOnlyTheClientsOwnCancelingGoesUnlogged(t *testing.T) {
+	var log strings.Builder
+	withServer(t, func(t *testing.T, s *server) {
+		s.jobs.Logger = slog.New(slog.NewTextHandler(&log, nil))
+		gone, leave := context.WithCancel(t.Context())
+		leave()
+		s.jobs.ID = func(*http.Request) string { return "a" }
+		s.jobs.ServeStatus(httptest.NewRecorder(), httptest.NewRequestWithContext(gone, http.MethodGet, "/", nil))
+		if log.Len() > 0 {
+			t.Errorf("for a client that left, logged %s", &log)
+		}
+		s.jobs.Read = func(context.Context, string) (job bidehttp.Job[status], _ error) { return job, context.Canceled }
+		if ask(s, "GET /jobs/a").want(t, 500, 0); log.Len() == 0 {
+			t.Error("a 500 was sent and nothing logged")
+		}
 	})
 }

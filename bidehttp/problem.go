@@ -76,7 +76,7 @@ func ownProblem(err error) (*Problem, bool) {
 func serveError(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) {
 	p, ok := ownProblem(err)
 	if !ok {
-		if !errors.Is(err, context.Canceled) {
+		if !errors.Is(err, context.Canceled) || r.Context().Err() == nil {
 			cmp.Or(log, slog.Default()).ErrorContext(r.Context(), "bidehttp: cannot answer a poll",
 				"path", r.URL.Path, "error", err)
 		}

@@ -59,7 +59,10 @@ func (e Endpoint) send(req *http.Request, tag validator, arriving func()) (*answ
 	tag.setOn(req)
 
 	var conn atomic.Pointer[net.Conn]
-	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { conn.Store(&got.Conn) }}
+	trace := &httptrace.ClientTrace{
+		GetConn: func(string) { conn.Store(nil) }, // that of a redirect has gone back to the pool
+		GotConn: func(got httptrace.GotConnInfo) { conn.Store(&got.Conn) },
+	}
 	res, err := e.client(tag).Do(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
 	if err != nil {
 		// HTTP/2 would go on using a connection that has died in silence.

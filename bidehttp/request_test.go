@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -43,7 +45,7 @@ func TestSecretsInURLsStayOutOfVersionsAndErrors(t *testing.T) {
 		down := &http.Client{Transport: roundTripper(func(*http.Request) (*http.Response, error) { return nil, io.EOF })}
 		for _, url := range []string{
 			"http://api.test/a?token=secret&secret", "http://secret@api.test/", "ftp://me:secret@api.test/?k=secret",
-			"http://api.test:port/?token=secret", "http://me:secret@api.test:port/",
+			"http://api.test:port/?token=secret", "http://me:secret@api.test:port/", "http://api.test/#token=secret",
 		} {
 			_, err := bide.Poll(t.Context(), bidehttp.Result[any](bidehttp.Endpoint{URL: url, Client: down}), bide.Policy{})
 			if text := fmt.Sprint(err); strings.Contains(text, "secret") || !strings.Contains(text, "api.test") {
@@ -241,4 +243,37 @@ func TestAShortHoldIsRoundedUpUnlessTheDeadlineIsNear(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestATimeoutClosesNoConnectionOfAnEarlierRedirect(t *testing.T) {
+	s := httptest.NewServer(http.RedirectHandler("http://slow.test/", http.StatusFound))
+	defer s.Close()
+	var dials atomic.Int32
+	s.Client().Transport.(*http.Transport).DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		if address == "slow.test:80" {
+			<-t.Context().Done()
+			return nil, io.EOF
+		}
+		dials.Add(1)
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	// The attempt's time is up as soon as it has been redirected, and has to wait for a connection.
+	ctx, timeOut := context.WithCancelCause(t.Context())
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GetConn: func(address string) {
+		if address == "slow.test:80" {
+			timeOut(os.ErrDeadlineExceeded)
+		}
+	}})
+	if _, err := bidehttp.Get[int](bidehttp.Endpoint{URL: s.URL, Client: s.Client()}, nil)(ctx, bide.Query{}); err == nil {
+		t.Fatal("the attempt did not fail")
+	}
+	req, _ := http.NewRequest(http.MethodGet, s.URL, nil)
+	res, err := s.Client().Transport.RoundTrip(req)
+	if err != nil {
+		t.Fatal(err)
+	}
+	res.Body.Close()
+	if dials.Load() != 1 {
+		t.Error("a healthy connection was closed, which another request may have been using")
+	}
 }

@@ -125,7 +125,7 @@ func conclude[T any](ctx context.Context, q bide.Query, s state, outcome jobstat
 	if resultURL != "" {
 		var err error
 		q.Hold = -1
-		if result, err = s.endpoint.at(place{URL: resultURL}).poll(ctx, q, validator{}); err != nil {
+		if result, err = s.first.at(place{URL: resultURL}).poll(ctx, q, validator{}); err != nil {
 			return bide.Reading[T]{}, err
 		}
 		if result.status == http.StatusAccepted || result.status/100 != 2 { // it is not there yet

@@ -146,3 +146,46 @@ func TestAWaitThatGoesOnPastDoneStaysWhereItWasSent(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobThatEndsWithTheBodyOfIts202IsSeenToEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		end := time.Now().Add(5 * time.Second)
+		e := endpointOf("http://api.test/job", func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("ETag", `W/"of the body"`) // as Express derives it, whatever the status
+			switch {
+			case r.Header.Get("If-None-Match") != "":
+				w.WriteHeader(http.StatusNotModified)
+				return
+			case time.Now().Before(end):
+				w.WriteHeader(http.StatusAccepted)
+			}
+			fmt.Fprint(w, `{"id":7}`)
+		})
+		if _, err := bide.Poll(t.Context(), bidehttp.Result[any](e), bide.Policy{}); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAResultOnTheFirstOriginGetsItsCredentials(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := endpointOf("http://api.test/start", func(w http.ResponseWriter, r *http.Request) {
+			switch {
+			case (r.Header.Get("Authorization") != "") != (r.URL.Host == "api.test"):
+				w.WriteHeader(http.StatusForbidden)
+			case r.URL.Path == "/start":
+				w.Header().Set("Azure-AsyncOperation", "http://operations.test/7")
+				w.Header().Set("Location", "/result")
+				w.WriteHeader(http.StatusAccepted)
+			case r.URL.Path == "/result":
+				fmt.Fprint(w, 42)
+			default:
+				fmt.Fprint(w, `{"status":"Succeeded"}`)
+			}
+		})
+		e.Header = http.Header{"Authorization": {"Bearer token"}}
+		if got, err := bide.Poll(t.Context(), bidehttp.Result[int](e), bide.Policy{}); got != 42 || err != nil {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
+}

@@ -28,6 +28,7 @@ func Get[T any](e Endpoint, done func(T) bool) bide.Source[T] {
 // A state is an answer to a poll, and what led to it.
 type state struct {
 	*answer
+	first    Endpoint // the source's own
 	endpoint Endpoint // that gave it
 	before   position
 	running  bool // it is a 202
@@ -53,15 +54,12 @@ func source[T any](first Endpoint, interpret interpreter[T]) bide.Source[T] {
 			return r, err
 		}
 
-		s := state{answer: a, endpoint: e, before: before, running: a.status == http.StatusAccepted}
+		s := state{answer: a, first: first, endpoint: e, before: before, running: a.status == http.StatusAccepted}
 		next, redirect := a.next(), a.status/100 == 3 && a.status != http.StatusNotModified
 		s.moved = (s.running || redirect) && next.URL != "" && next.URL != e.URL
 		if a.status/100 == 2 {
 			r, err = interpret(ctx, q, s)
-			if !e.named.Operation { // which must be read again while its result is late
-				now.Tag = validator{a.header.Get("ETag"), digest([]byte(a.url.String()))}
-			}
-			now.Answered, now.Accepted = true, now.Accepted || s.running
+			now.Tag, now.Answered, now.Accepted = s.validator(), true, now.Accepted || s.running
 		}
 		if s.moved {
 			now = now.moveTo(next)
@@ -70,9 +68,21 @@ func source[T any](first Endpoint, interpret interpreter[T]) bide.Source[T] {
 			now.Value = digest(a.body)
 			r.Unchanged = now.Value == before.Value && !r.Done && err == nil
 		}
-		_, applied := parseWait(a.header["Preference-Applied"])
-		r.Version, r.After, r.Held = now.version(), readHint(a.header), applied && q.Hold >= 0
+		r.Version, r.After, r.Held = now.version(), readHint(a.header), a.offersHolds() && q.Hold >= 0
 		return r, err
+	}
+}
+
+// validator returns the state's tag, unless a 304 to that could hide the job's end.
+func (s state) validator() validator {
+	tag := s.header.Get("ETag")
+	switch {
+	case s.endpoint.named.Operation: // it must be read again while its result is late
+		return validator{}
+	case s.running && !s.offersHolds() && !isOwnTag(tag): // most frameworks would give a 200 with this body the same
+		return validator{}
+	default:
+		return validator{tag, digest([]byte(s.url.String()))}
 	}
 }
 

@@ -27,7 +27,9 @@ func Start(c *http.Client, req *http.Request) (Endpoint, error) {
 			e.Header[name] = values
 		}
 	}
-	req = req.Clone(req.Context())
+	if req = req.Clone(req.Context()); req.Header == nil {
+		req.Header = http.Header{}
+	}
 	if _, waits := parseWait(req.Header["Prefer"]); !waits {
 		req.Header.Add("Prefer", formatWait(0)) // we shall ask to be held, so need no hint from the ETA
 	}
@@ -41,6 +43,11 @@ func Start(c *http.Client, req *http.Request) (Endpoint, error) {
 	e.session.authorized.Store(true)
 
 	next := a.next()
+	if next.SameMethod { // a delayed redirect of the request itself, so there is no job yet
+		p := readProblem(a.status, a.header, a.body)
+		p.Detail = "send the request to " + maskURL(next.URL)
+		return Endpoint{}, bide.RetryAfter(p, p.RetryAfter)
+	}
 	if next.URL == "" && a.redirectedToGet {
 		next.URL = a.url.String()
 	}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/bide/bide"
 	"github.com/bide/bide/bidehttp"
@@ -59,5 +61,27 @@ func TestWhatStartMakesOfItsReply(t *testing.T) {
 				t.Errorf("%s: got %s, %v", name, got, err)
 			}
 		})
+	}
+}
+
+func TestAStartThatIsToldToTryLaterElsewhereHasStartedNothing(t *testing.T) {
+	client := testkit.Client(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", "3")
+		http.Redirect(w, r, "/v2/jobs", http.StatusTemporaryRedirect)
+	}))
+	req, _ := http.NewRequest(http.MethodPost, "http://api.test/jobs", nil)
+	job, err := bidehttp.Start(client, req)
+	var p *bidehttp.Problem
+	if !errors.As(err, &p) || p.RetryAfter != 3*time.Second || !strings.Contains(err.Error(), "http://api.test/v2/jobs") {
+		t.Errorf("got %q, %v", job.URL, err)
+	}
+}
+
+func TestStartTakesARequestWithNoHeader(t *testing.T) {
+	e := replies(t, `202|Location: /a|`)
+	req, _ := http.NewRequest(http.MethodPost, e.URL, nil)
+	req.Header = nil // as http.Client allows
+	if job, err := bidehttp.Start(e.Client, req); job.URL != "http://api.test/a" {
+		t.Errorf("got %q, %v", job.URL, err)
 	}
 }
