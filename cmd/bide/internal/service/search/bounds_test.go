@@ -17,7 +17,7 @@ import (
 	"github.com/bide/bide/internal/testkit"
 )
 
-var chooseBounds = flag.Bool("bounds", false, "choose the bounds of a weak match afresh, which takes a minute")
+var chooseBounds = flag.Bool("bounds", false, "choose the bounds of a weak match afresh, which takes minutes")
 
 // A trial is a question, asked of a store that has its article or lacks it.
 type trial struct {
@@ -30,15 +30,37 @@ func TestTheBoundsAreTheBestOnTheTuningQuestions(t *testing.T) {
 	if !*chooseBounds {
 		t.Skip("needs -bounds")
 	}
-	trials := tuningTrials(t)
-	if best := bestBounds(t, trials, greatestCloseness(trials)); best != withMeaning {
-		t.Errorf("with vectors, the best bounds are %+v", best)
+	for _, name := range []string{
+		embed.DefaultModel, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "intfloat/e5-small-v2",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			trials := tuningTrials(t, realModel(t, name))
+			if best := bestBounds(t, trials, greatestCloseness(trials)); best != trials[0].meaning.bounds {
+				t.Errorf("with vectors, the best bounds are %+v", best)
+			}
+			if name != embed.DefaultModel {
+				return
+			}
+			for i := range trials {
+				trials[i].meaning = meaningMatch{}
+			}
+			if best := bestBounds(t, trials, 1); best != wordsAlone {
+				t.Errorf("without vectors, the best bounds are %+v", best)
+			}
+		})
 	}
-	for i := range trials {
-		trials[i].meaning = meaningMatch{}
-	}
-	if best := bestBounds(t, trials, 1); best != wordsAlone {
-		t.Errorf("without vectors, the best bounds are %+v", best)
+}
+
+func TestAModelsBoundsAreFoundByItsName(t *testing.T) {
+	for identity, want := range map[string]bounds{
+		"e5-small-v2@0123/mean":                   modelBounds["e5-small-v2"],
+		"intfloat/e5-small-v2@http://gpu:8080/v1": modelBounds["e5-small-v2"],
+		"nomic-embed-text@http://gpu/e5-small-v2": withMeaning,
+	} {
+		if got := boundsFor(identity); got != want {
+			t.Errorf("%s has %+v, want %+v", identity, got, want)
+		}
 	}
 }
 
@@ -77,7 +99,7 @@ func bestBounds(t *testing.T, trials []trial, closeness float64) bounds {
 
 // tuningTrials loads XQuAD's even articles and then its odd ones. It asks the questions of the first two articles in
 // every four, since bench/retrieval reports on those of the other two.
-func tuningTrials(t *testing.T) (trials []trial) {
+func tuningTrials(t *testing.T, model embed.Embedder) (trials []trial) {
 	var xquad struct {
 		Data []struct {
 			Paragraphs []struct {
@@ -89,7 +111,6 @@ func tuningTrials(t *testing.T) (trials []trial) {
 	if err := json.Unmarshal(must(os.ReadFile(testkit.PublicData(t, "retrieval", "xquad.en.json"))), &xquad); err != nil {
 		t.Fatal(err)
 	}
-	model := defaultModel(t)
 	for half := range 2 {
 		l := newLibrary(t, storetest.SQLite(t), model)
 		questions := map[string]bool{} // true if its article is loaded
@@ -117,13 +138,13 @@ func tuningTrials(t *testing.T) (trials []trial) {
 	return trials
 }
 
-func defaultModel(t *testing.T) embed.Embedder {
+func realModel(t *testing.T, name string) embed.Embedder {
 	if testing.Short() {
-		t.Skip("needs", embed.DefaultModel, "which -short leaves out")
+		t.Skip("needs", name, "which -short leaves out")
 	}
-	model, err := embed.Load(t.Context(), embed.Options{})
+	model, err := embed.Load(t.Context(), embed.Options{Model: name})
 	if err != nil {
-		t.Skipf("needs %s, which cannot be had: %v", embed.DefaultModel, err)
+		t.Skipf("needs %s, which cannot be had: %v", name, err)
 	}
 	return model
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/bide/bide/cmd/bide/internal/service/document"
+	"github.com/bide/bide/cmd/bide/internal/service/embed"
 	"github.com/bide/bide/cmd/bide/internal/service/store"
 	"github.com/bide/bide/cmd/bide/internal/service/store/storetest"
 )
@@ -287,7 +288,7 @@ func TestANameIsFoundAmongItsNamesakes(t *testing.T) {
 
 func TestMeaningBeatsStrayWordsWithTheDefaultModel(t *testing.T) {
 	t.Parallel()
-	l := newLibrary(t, storetest.SQLite(t), defaultModel(t),
+	l := newLibrary(t, storetest.SQLite(t), realModel(t, embed.DefaultModel),
 		[]string{"travel.md", "The hotel limit is 120 euros a night. Book trains in second class. Keep all receipts."},
 		[]string{"paper.md", "Transformers spend much of their time in attention. A sparse variant may lower this cost."},
 		[]string{"setup.md", "npm install mammoth", "Then go test -race, as Ilse Varga does."},

@@ -21,6 +21,7 @@ type Model interface {
 type meaningMatch struct {
 	ranked   []store.Hit // by cosine
 	baseline float64     // the cosine of unrelated texts
+	bounds   bounds      // of a good match, under this model
 	warning  string      // set if the query could not be embedded
 }
 
@@ -47,7 +48,7 @@ func (s *Searcher) byMeaning(ctx context.Context, model Model, p plan) (m meanin
 	if m.ranked, err = s.store.Index().Nearest(ctx, p.scope, query, candidates); err != nil || len(m.ranked) == 0 {
 		return m, err
 	}
-	m.baseline = s.baseline(embedding, model)
+	m.baseline, m.bounds = s.baseline(embedding, model), boundsFor(model.Model())
 	return m, nil
 }
 
@@ -89,7 +90,7 @@ var unrelated = []string{
 }
 
 // baseline is the cosine that a model gives to unrelated texts: about 0 for the default, and 0.7 for E5. Measuring
-// it lets one rule for weak matches serve every model, an endpoint's too.
+// it gives an unknown model, an endpoint's too, a fair rule for weak matches.
 func (s *Searcher) baseline(ctx context.Context, model Model) float64 {
 	if known, ok := s.baselines.Load(model.Model()); ok {
 		return known.(float64)

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"regexp"
 	"strings"
 
@@ -16,14 +18,26 @@ type bounds struct{ closeness, coverage float64 }
 var (
 	withMeaning = bounds{closeness: 0.375, coverage: 0.475} // a cosine of 0.40 under the default model
 	wordsAlone  = bounds{closeness: 1, coverage: 0.3}
+
+	// Models spread their cosines differently, even above their baselines. Those not here get the default model's.
+	modelBounds = map[string]bounds{
+		"paraphrase-multilingual-MiniLM-L12-v2": {closeness: 0.425, coverage: 0.525},
+		"e5-small-v2":                           {closeness: 0.25, coverage: 0.55},
+	}
 )
+
+// boundsFor takes a model's identity, which has its name before an @.
+func boundsFor(identity string) bounds {
+	name, _, _ := strings.Cut(identity, "@")
+	return cmp.Or(modelBounds[path.Base(name)], withMeaning)
+}
 
 // weak reports whether nothing matches well.
 func weak(words wordMatch, meaning meaningMatch) bool {
 	if len(meaning.ranked) == 0 {
 		return wordsAlone.weak(words, meaning)
 	}
-	return withMeaning.weak(words, meaning)
+	return meaning.bounds.weak(words, meaning)
 }
 
 func (b bounds) weak(words wordMatch, meaning meaningMatch) bool {
