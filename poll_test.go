@@ -129,12 +129,16 @@ func TestMarkingNoErrorMakesNone(t *testing.T) {
 func TestAWatcherIsNotHeldUntilItsSourceHasAnswered(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var holds []time.Duration
-		for range bide.Watch(t.Context(), func(_ context.Context, q bide.Query) (bide.Reading[int], error) {
+		src := func(_ context.Context, q bide.Query) (bide.Reading[int], error) {
 			if holds = append(holds, q.Hold); len(holds) == 1 {
 				return bide.Reading[int]{}, errFlaky
 			}
 			return bide.Reading[int]{Done: len(holds) == 3}, nil
-		}, bide.Policy{}) {
+		}
+		for _, err := range bide.Watch(t.Context(), src, bide.Policy{}) {
+			if err != nil {
+				t.Error(err)
+			}
 		}
 		if want := []time.Duration{0, 0, 25 * time.Second}; !slices.Equal(holds, want) {
 			t.Errorf("asked for holds of %v; want %v", holds, want)

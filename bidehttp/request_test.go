@@ -277,3 +277,31 @@ func TestATimeoutClosesNoConnectionOfAnEarlierRedirect(t *testing.T) {
 		t.Error("a healthy connection was closed, which another request may have been using")
 	}
 }
+
+type closeCounter struct {
+	io.Reader
+	closes *int
+}
+
+func (c closeCounter) Close() error {
+	*c.closes++
+	return nil
+}
+
+func TestEveryBodyIsClosed(t *testing.T) {
+	for _, res := range []*http.Response{
+		{StatusCode: http.StatusOK},
+		{StatusCode: http.StatusBadGateway},
+		{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"text/event-stream"}}},
+	} {
+		closes := 0
+		client := &http.Client{Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+			res.Request, res.Body = r, closeCounter{strings.NewReader("1"), &closes}
+			return res, nil
+		})}
+		_, _ = bidehttp.Get[int](bidehttp.Endpoint{URL: "http://api.test", Client: client}, nil)(t.Context(), bide.Query{})
+		if closes != 1 {
+			t.Errorf("the body of a %d with %v was closed %d times", res.StatusCode, res.Header, closes)
+		}
+	}
+}

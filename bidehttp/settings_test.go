@@ -1,6 +1,7 @@
 package bidehttp_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -52,5 +53,16 @@ func TestValidateNamesTheFieldAndTheBound(t *testing.T) {
 		if got := fmt.Sprint(handler.Validate()); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAReadsContextEndsWhenItReturns(t *testing.T) {
+	var ended func() error
+	score := &bidehttp.Resource[int]{Read: func(ctx context.Context, _ string) (int, error) {
+		ended = ctx.Err
+		return 1, nil
+	}}
+	if ask(score, "GET /"); ended() == nil {
+		t.Error("the context, and its timer, outlived the read")
 	}
 }
