@@ -135,7 +135,7 @@ func ExamplePacer() {
 
 	pacer := new(bidehttp.Pacer)
 	server := &http.Server{Handler: pacer.Wrap(mux)}
-	server.RegisterOnShutdown(pacer.Drain) // answer held polls, so that Shutdown need not wait for them
+	server.RegisterOnShutdown(pacer.Drain) // answer waiting polls, so that Shutdown need not wait for them
 
 	w := httptest.NewRecorder()
 	server.Handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/score", nil))
