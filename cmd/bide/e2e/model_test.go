@@ -54,7 +54,7 @@ func TestQuestionsInOtherLanguagesFindEnglishNotes(t *testing.T) {
 		questions []string
 	}{
 		"travel.md": {"On business trips, a hotel room may cost up to 150 euros a night. Keep the receipt.", []string{
-			"Wie viel darf eine Übernachtung kosten?", "¿Cuánto puedo gastar en alojamiento?",
+			"Wie viel darf eine Übernachtung kosten?", "¿Cuánto puedo gastar en alojamiento?", //nolint:misspell // Spanish
 			"Сколько можно потратить на гостиницу?", "出差住宿最多可以花多少钱？"}},
 		"leave.md": {"Everyone has 28 days of paid holiday a year. Ask your manager two weeks ahead.", []string{
 			"Wie viele Urlaubstage habe ich?", "¿Cuántos días de vacaciones tengo?",

@@ -30,11 +30,11 @@ func chineseFont(encoding, ordering string) string {
 
 func circle(x, y, r float64) string {
 	const k = 0.55 // how far along a side a quarter circle's control points lie
-	path := fmt.Sprint(x+r, y, " m ")
+	path := fmt.Append(nil, x+r, y, " m ")
 	for dx, dy, n := r, 0.0, 0; n < 4; dx, dy, n = -dy, dx, n+1 {
-		path += fmt.Sprint(x+dx-k*dy, y+dy+k*dx, x-dy+k*dx, y+dx+k*dy, x-dy, y+dx, " c ")
+		path = fmt.Append(path, x+dx-k*dy, y+dy+k*dx, x-dy+k*dx, y+dx+k*dy, x-dy, y+dx, " c ")
 	}
-	return path
+	return string(path)
 }
 
 func readPages(t *testing.T, e *Extractor, pages ...extracttest.Page) Result {

@@ -48,11 +48,11 @@ func (s *Store) List(ctx context.Context, f Filter) ([]Record, error) {
 		clause += ` AND path = ''`
 	}
 	if len(f.Statuses) > 0 {
-		clause += ` AND status IN (NULL`
+		var statuses []string
 		for _, status := range f.Statuses {
-			clause += `, ` + arg(string(status))
+			statuses = append(statuses, arg(string(status)))
 		}
-		clause += `)`
+		clause += ` AND status IN (` + strings.Join(statuses, `, `) + `)`
 	}
 	if !f.AllVersions {
 		clause += ` AND ` + listed
