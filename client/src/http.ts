@@ -10,6 +10,8 @@ import { now } from "./timer.ts";
 /** How long a job that a server has just named may be missing, as on a replica that has not heard of it. */
 const graceForNewJob = 10_000;
 
+const bidesTag = /^W\/"[\w-]{20}"$/;
+
 const signInPage = /\b(log-?[io]n|sign[-_]?in|sso|saml2?|o?auth(2|orize)?)\b/i;
 
 /** What the next attempt must know. It travels as the version, so that another tab can take over. */
@@ -44,6 +46,16 @@ export type Judge<T> = (answer: Answer, query: Query) => Promise<Reading<T>>;
 /** Makes one attempt on a JSON resource. */
 export type Read<T> = (first: Endpoint, query: Query) => Promise<Reading<T>>;
 
+function offersHolds(headers: Headers): boolean {
+  return /wait/i.test(headers.get("preference-applied") ?? "");
+}
+
+/** Returns a reply's tag, unless it is a 202's: most frameworks would give a 200 with that body the same. */
+function safeTag({ status, headers }: Response): string | undefined {
+  const tag = headers.get("etag") ?? "";
+  return tag && (status !== 202 || offersHolds(headers) || bidesTag.test(tag)) ? tag : undefined;
+}
+
 /** Returns the reader for one loop. Without a judge, it is never done. */
 export function http<T>(watching: boolean, judge?: Judge<T>): Read<T> {
   let existed = false;
@@ -77,7 +89,7 @@ export function http<T>(watching: boolean, judge?: Judge<T>): Read<T> {
 
     authorized = true;
     const after = readHint(headers);
-    const held = query.hold >= 0 && /wait/i.test(headers.get("preference-applied") ?? "");
+    const held = query.hold >= 0 && offersHolds(headers);
     if (status === 304) return { after, held };
 
     const accepted = status === 202;
@@ -97,8 +109,7 @@ export function http<T>(watching: boolean, judge?: Judge<T>): Read<T> {
     const place = accepted ? named(response, from.url) : undefined;
     const moved = !!place && place.url !== from.url;
     if (moved) graceEnds = 0;
-    // An operation has no tag, since it must be read again while its result is late.
-    const tag = (!from.operation && headers.get("etag")) || undefined;
+    const tag = from.operation ? undefined : safeTag(response); // it is read again while its result is late
     const state: State = moved
       ? { place }
       : {

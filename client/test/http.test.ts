@@ -169,6 +169,21 @@ test("a 304 counts only from the URL that gave the tag", async () => {
   ]);
 });
 
+test("a 202's tag goes back only to a server that would not give it to the result too", async () => {
+  const [express, bide] = ['W/"2-vyGp6PvFo4RvsFtPoIWeCReyIC8"', 'W/"Q1WkaxnTSNwvV8BG-O9j"'];
+  const running = (ETag: string, more = {}) => reply(202, {}, { ETag, ...more });
+  const requests = serve(running(express), running(bide), running(express, held), reply(200, {}));
+  const result = poll("http://jobs.test/jobs/7");
+  await pass(60_000);
+  await result;
+  expect(requests.map(({ headers }) => headers["if-none-match"])).toEqual([
+    undefined,
+    undefined,
+    bide,
+    express,
+  ]);
+});
+
 /** A reply whose body is sent part by part, after the given waits. */
 function trickle(...parts: [wait: number, text: string][]) {
   vi.stubGlobal("fetch", (_: string, { signal }: RequestInit) => {

@@ -5,7 +5,7 @@ export interface Chosen {
 }
 
 /** Folders are full of files that nobody means to add, such as .DS_Store and Word's ~$ lock files. */
-function isLitter(name: string): boolean {
+function isJunk(name: string): boolean {
   return /^(\.|~\$|Thumbs\.db$|desktop\.ini$)/i.test(name);
 }
 
@@ -13,7 +13,7 @@ function isLitter(name: string): boolean {
 export function pickedFiles(input: HTMLInputElement): Chosen[] {
   return [...(input.files ?? [])]
     .map((file) => ({ file, path: file.webkitRelativePath || file.name }))
-    .filter(({ path }) => !path.split("/").slice(1).some(isLitter));
+    .filter(({ path }) => !path.split("/").slice(1).some(isJunk));
 }
 
 /** The files of a drop, with folders opened to any depth. Call it before the event's handler returns. */
@@ -42,7 +42,7 @@ async function filesUnder(entry: FileSystemEntry): Promise<Chosen[]> {
       reader.readEntries(resolve, reject);
     });
     if (part.length === 0) return files;
-    const below = await Promise.all(part.filter(({ name }) => !isLitter(name)).map(filesUnder));
+    const below = await Promise.all(part.filter(({ name }) => !isJunk(name)).map(filesUnder));
     files.push(...below.flat());
   }
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"net/http"
 	"strings"
-	"time"
 
 	"github.com/bide/bide/cmd/bide/internal/service/answer"
 )
@@ -49,16 +48,4 @@ func (s *Server) deleteAnswer(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.WriteHeader(http.StatusNoContent)
 	return nil
-}
-
-// recheckAnswers makes held polls look again now and then: a writer that dies announces nothing.
-func (s *Server) recheckAnswers() {
-	for tick := time.Tick(answer.Abandoned / 6); ; {
-		select {
-		case <-tick:
-			s.answers.ChangedAll()
-		case <-s.draining.Done():
-			return
-		}
-	}
 }

@@ -99,9 +99,9 @@ func (s *Server) Open(ctx context.Context, engine ingest.Config) (err error) {
 	s.collections.Read = reading(s, s.readCollections)
 	s.feed.Read = reading(s, s.readFeed)
 	s.answers.Key, s.answers.Read, s.answers.Done = idOf, reading(s, s.asker.Get), answerEnded
+	s.answers.Refresh = answer.Abandoned / 6 // a writer that dies announces nothing
 
 	s.draining, s.drain = context.WithCancel(context.Background())
-	go s.recheckAnswers()
 	return nil
 }
 
