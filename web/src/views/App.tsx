@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import { type Collection, defaultCollection } from "../shapes.ts";
 import { access } from "../state/access.ts";
+import { conversation } from "../state/chat.ts";
 import { collections, deleteCollection } from "../state/collections.ts";
 import { announcement, notice } from "../state/notices.ts";
 import { collectionId, link, view } from "../state/route.ts";
@@ -77,6 +79,11 @@ function Main({
   tools?: ComponentChildren;
   children?: ComponentChildren;
 }) {
+  // So that tabs, bookmarks and the browser's history can be told apart.
+  const subject = view.value === "ask" ? conversation.value[0]?.question : undefined;
+  useEffect(() => {
+    document.title = `${subject ?? title} · bide`;
+  }, [subject, title]);
   return (
     <main>
       <div class="top">

@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Collection } from "../shapes.ts";
 import { conversation, isUnderWay } from "../state/chat.ts";
 import { isHistoryLoaded, type Turn } from "../state/history.ts";
+import { link } from "../state/route.ts";
 import { Composer, isSameScope, scopeOf } from "./Composer.tsx";
 import { Exchange } from "./Exchange.tsx";
 
@@ -19,6 +20,12 @@ export function Chat({ collection }: { collection: Collection }) {
           <div class="empty">
             <h2>Ask your documents</h2>
             <p>Answers show where they were found. Conversations are kept in this browser.</p>
+            {collection.document_count === 0 && (
+              <p>
+                Nothing in this collection is ready to search yet.{" "}
+                <a href={link({ view: "documents" })}>Add documents</a>
+              </p>
+            )}
           </div>
         )}
         {turns.map((turn, i) => (

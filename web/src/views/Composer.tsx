@@ -47,17 +47,19 @@ export function Composer({ collection }: { collection: Collection }) {
   return (
     <div class="composer">
       <form class="prompt card" onSubmit={submit}>
-        <textarea
-          ref={field}
-          aria-label={label}
-          placeholder={label}
-          dir="auto"
-          rows={1}
-          enterkeyhint="send"
-          value={text}
-          onInput={(event) => setDraft({ ...draft.value, text: event.currentTarget.value })}
-          onKeyDown={sendOnEnter}
-        />
+        <div class="field" data-text={text}>
+          <textarea
+            ref={field}
+            aria-label={label}
+            placeholder={label}
+            dir="auto"
+            rows={1}
+            enterkeyhint="send"
+            value={text}
+            onInput={(event) => setDraft({ ...draft.value, text: event.currentTarget.value })}
+            onKeyDown={sendOnEnter}
+          />
+        </div>
         <label class="faint">
           Look in
           <select

@@ -98,6 +98,8 @@ function Duplicates() {
 /** A button that also presses itself when it is scrolled near. */
 function More({ limit }: { limit: Signal<number> }) {
   const button = useRef<HTMLButtonElement>(null);
+  const rows = limit.value;
+  // An observer tells only of changes, and a fast scroll keeps the button near throughout. So each press has its own.
   useEffect(() => {
     const nearing = new IntersectionObserver(
       (changes) => {
@@ -107,7 +109,7 @@ function More({ limit }: { limit: Signal<number> }) {
     );
     if (button.current) nearing.observe(button.current);
     return () => nearing.disconnect();
-  }, []);
+  }, [rows]);
   return (
     <button ref={button} onClick={() => (limit.value += rowsAtOnce)}>
       Show more

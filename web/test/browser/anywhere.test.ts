@@ -1,14 +1,16 @@
-// The client's main cases against a server that knows nothing of bide, in each browser that is installed.
+// In each browser that is installed: the client's main cases against a server that knows nothing of bide,
+// and the page's main job.
 // Puppeteer drives them, since Playwright cannot drive an ordinary Firefox.
 
 import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import type { Attempt } from "bide";
 import cors from "cors";
 import express from "express";
 import { type Browser, type BrowserContext, launch, type LaunchOptions, type Page } from "puppeteer-core";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { listen } from "./servers.ts";
+import { startChatModel } from "./models.ts";
+import { listen, startService, token } from "./servers.ts";
 
 /** What the page has seen. */
 declare const seen: { values: unknown[]; attempts: Attempt[] };
@@ -190,6 +192,37 @@ describe.for(browsers)("$browser", (options) => {
       await leader.close();
       Object.assign(api, { outage: 0, score: 3 });
       await expect.poll(() => valuesOf(follower)).toEqual([3]);
+    },
+  );
+
+  test.skipIf(!path)(
+    "the page signs in, uploads, answers and cites on a host with no Web Locks",
+    async () => {
+      const model = await startChatModel();
+      const service = await startService(...model.flags, "--token", token);
+      const page = await open(service.url.replace("127.0.0.1", insecureHost));
+      page.setDefaultTimeout(90_000);
+      const see = (text: string) => page.waitForSelector(`::-p-text(${text})`);
+      const send = async (field: string, text: string) => {
+        await (await page.waitForSelector(field))?.type(text);
+        await page.keyboard.press("Enter");
+      };
+      await Promise.all([page.waitForNavigation(), send("input", token)]);
+      await (await page.waitForSelector("input[type=file]"))?.uploadFile(resolve("samples/lighthouse.md"));
+      await see("Completed");
+
+      await page.click("a[href*='view=ask']");
+      await send("textarea", "Fog?");
+      (await model.nextCall()).finish("Sound the **horn** [1].");
+      await see("Retry");
+      await page.reload();
+      await (await page.waitForSelector(".answer button"))?.click();
+      await see("Start the diesel generator");
+
+      const height = () => page.$eval("textarea", (field) => field.clientHeight);
+      const oneLine = await height();
+      await page.type("textarea", "W".repeat(70));
+      await expect.poll(height).toBeGreaterThan(oneLine);
     },
   );
 });

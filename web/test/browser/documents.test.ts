@@ -23,6 +23,9 @@ test("a file is uploaded, shows its progress through a reload, completes and is 
   const page = await open((await startService(...embedder.flags)).url);
   await see(page, "Drop files or a folder here");
   await inspect(page, "empty");
+  await link(page, "Ask").click();
+  await link(page, "Add documents").click();
+  await see(page, "Drop files or a folder here");
 
   await choose(page, { "Pump manual.txt": prose("the manual", 100), "Lease.pdf": await printPDF(lease) });
   const manual = row(page, "Pump manual.txt");
