@@ -31,7 +31,7 @@ func prompt(q Question, a Answer) []openai.Message {
 			// An earlier answer's numbers stood for other passages, and a model would copy them.
 			content = citationMark.ReplaceAllString(content, "")
 		}
-		messages = append(messages, openai.Message{Role: turn.Role, Content: content})
+		messages = addMessage(messages, turn.Role, content)
 	}
 
 	var last strings.Builder
@@ -42,5 +42,17 @@ func prompt(q Question, a Answer) []openai.Message {
 		last.WriteString(weakNote)
 	}
 	last.WriteString("Question: " + q.Text)
-	return append(messages, openai.Message{Role: User, Content: last.String()})
+	return addMessage(messages, User, last.String())
+}
+
+// addMessage keeps the roles alternating from the user's on, since many models' chat templates refuse anything
+// else. A question that was stopped before its answer began would break that order.
+func addMessage(messages []openai.Message, role, content string) []openai.Message {
+	switch last := &messages[len(messages)-1]; {
+	case last.Role == role:
+		last.Content += "\n\n" + content
+	case role == User || last.Role == User:
+		messages = append(messages, openai.Message{Role: role, Content: content})
+	}
+	return messages
 }

@@ -231,6 +231,19 @@ func TestFollowUps(t *testing.T) {
 	}
 }
 
+func TestRolesAlternateAroundAnUnansweredQuestion(t *testing.T) {
+	history := []Turn{{Assistant, "A0"}, {User, "Q1"}, {User, "Q2"}, {Assistant, "A2 [1]"}, {User, "Q3"}}
+	got := prompt(Question{Text: "Q4", History: history}, Answer{})[1:]
+	want := []openai.Message{
+		{Role: User, Content: "Q1\n\nQ2"},
+		{Role: Assistant, Content: "A2"},
+		{Role: User, Content: "Q3\n\nQuestion: Q4"},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestOnlyAFollowUpIsVouchedForByEarlierTurns(t *testing.T) {
 	s, _ := newService(nil)
 	for question, want := range map[string]bool{
