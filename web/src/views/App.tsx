@@ -116,7 +116,8 @@ function CollectionView({ collection }: { collection: Collection }) {
 
   const tools = (
     <>
-      {collection.id !== defaultCollection && (
+      {/* Beside a conversation, it would pass for a way to delete that. */}
+      {collection.id !== defaultCollection && view.value === "documents" && (
         <IconButton icon="trash" label="Delete this collection" onClick={askToDelete} />
       )}
       <nav class="tabs" aria-label="Views">

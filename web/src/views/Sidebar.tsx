@@ -24,6 +24,11 @@ function closeOnChoice({ target, currentTarget }: TargetedMouseEvent<HTMLElement
   if ((target as Element).closest("a")) currentTarget.togglePopover(false);
 }
 
+// A tablet that is turned has room for the column, which an open popover would leave empty.
+matchMedia("(width >= 56rem)").addEventListener("change", () => {
+  document.getElementById("sidebar")?.togglePopover(false);
+});
+
 export function Sidebar() {
   return (
     <header id="sidebar" class="sidebar" popover="auto" onClick={closeOnChoice}>

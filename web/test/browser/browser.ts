@@ -106,14 +106,12 @@ export async function printPDF(pages: string[]): Promise<Buffer<ArrayBuffer>> {
   return pdf;
 }
 
+/** Phones come first, since a wide screen closes their menu. */
 const looks = [
   ["phone", "dark"],
-  ["desktop", "light"],
-] as const;
-
-const otherLooks = [
   ["phone", "light"],
   ["desktop", "dark"],
+  ["desktop", "light"],
 ] as const;
 
 export const screens = { phone: { width: 375, height: 760 }, desktop: { width: 1200, height: 760 } };
@@ -126,7 +124,7 @@ export async function inspect(page: Page, name: string): Promise<void> {
   const folder = process.env.SCREENSHOTS;
   const before = page.viewportSize() ?? screens.desktop;
   await page.evaluate(axe.source);
-  for (const [screen, colorScheme] of folder ? [...otherLooks, ...looks] : looks) {
+  for (const [screen, colorScheme] of folder ? looks : [looks[0], looks[3]]) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize(screens[screen]);
     if (folder) await page.screenshot({ path: join(folder, `${name}-${screen}-${colorScheme}.png`) });

@@ -66,7 +66,12 @@ test("on a phone, the current collection and the way to make one are in reach", 
   await button(page, "Collections and conversations").click();
   expect(await isInSight(link(page, "Travel and expenses"))).toBe(true);
   expect(await isInSight(button(page, "New collection"))).toBe(true);
-  await inspect(page, "menu");
   await link(page, "Invoices").click();
-  await expect.poll(() => isInSight(page.getByRole("heading", { name: "Invoices" }))).toBe(true);
+  const title = page.getByRole("heading", { name: "Invoices" });
+  await expect.poll(() => isInSight(title)).toBe(true);
+
+  await button(page, "Collections and conversations").click();
+  await inspect(page, "menu");
+  await page.setViewportSize(screens.desktop); // as when a tablet is turned with the menu open
+  await expect.poll(() => isInSight(title)).toBe(true);
 });
