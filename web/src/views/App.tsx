@@ -2,7 +2,6 @@ import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { type Collection, defaultCollection } from "../shapes.ts";
 import { access } from "../state/access.ts";
-import { conversation } from "../state/chat.ts";
 import { collections, deleteCollection } from "../state/collections.ts";
 import { announcement, notice } from "../state/notices.ts";
 import { collectionId, link, view } from "../state/route.ts";
@@ -79,11 +78,10 @@ function Main({
   tools?: ComponentChildren;
   children?: ComponentChildren;
 }) {
-  // So that tabs, bookmarks and the browser's history can be told apart.
-  const subject = view.value === "ask" ? conversation.value[0]?.question : undefined;
+  // Never a conversation's title: the browser's history would keep that after signing out.
   useEffect(() => {
-    document.title = `${subject ?? title} · bide`;
-  }, [subject, title]);
+    document.title = `${title} · bide`;
+  }, [title]);
   return (
     <main>
       <div class="top">

@@ -211,7 +211,7 @@ describe.for(browsers)("$browser", (options) => {
       await (await page.waitForSelector("input[type=file]"))?.uploadFile(resolve("samples/lighthouse.md"));
       await see("Completed");
 
-      await page.click("a[href*='view=ask']");
+      await page.click(".tabs a[href*='view=ask']");
       await send("textarea", "Fog?");
       (await model.nextCall()).finish("Sound the **horn** [1].");
       await see("Retry");

@@ -29,7 +29,7 @@ test("a conversation, what is being typed and a search's query outlast other vie
   expect(await page.getByLabel("Search this collection").inputValue()).toBe("alcohol");
   await link(page, "Ask").click();
   await see(page, "Up to 150 euros");
-  await expect.poll(() => page.title()).toBe(`${hotels} · bide`);
+  await expect.poll(() => page.title()).toBe("default · bide");
 
   await ask(page, "And in Paris?");
   const { messages } = await model.nextCall();
