@@ -113,6 +113,9 @@ func (w *htmlWalker) writeLabel() {
 func (w *htmlWalker) within(n *html.Node, read func(*html.Node)) {
 	css, style, pre := w.css, w.textStyle, w.pre
 	w.css = w.cascade.styleOf(n)
+	if w.css.addsWords {
+		w.warn("Skipped words that the page's styles add. If they matter, print the page to a PDF and upload that.")
+	}
 	w.textStyle, w.pre = w.css.apply(n, style), pre || n.DataAtom == atom.Pre
 	if w.css.standsApart(css) || n.Namespace == "svg" && n.Data == "text" {
 		w.write(" ")

@@ -14,6 +14,8 @@ import (
 // An htmlStyle holds the properties that change what text says, or "" for those that are not set.
 type htmlStyle struct {
 	decoration, align, font, list, display string
+
+	addsWords bool // before or after the element
 }
 
 type styleRule struct {
@@ -32,14 +34,23 @@ func parseStyleSheet(sheet string) (rules []styleRule) {
 		if declared := parseStyle(declarations); depth == 1 && declared != (htmlStyle{}) && len(selectors) <= maxSelectors {
 			group, _ := cascadia.ParseGroupWithPseudoElements(selectors) // a browser drops a bad rule too
 			for _, selector := range group {
-				if !strings.ContainsAny(selector.String(), ":~") {
+				switch {
+				case strings.ContainsAny(elementOf(selector), ":~"):
+				case selector.PseudoElement() == "":
 					rules = append(rules, styleRule{selector, declared})
+				case declared.addsWords:
+					rules = append(rules, styleRule{selector, htmlStyle{addsWords: true}})
 				}
 			}
 		}
 		depth = max(depth-1, 0)
 	}
 	return rules
+}
+
+// elementOf returns a selector without its ::before or the like.
+func elementOf(selector cascadia.Sel) string {
+	return strings.TrimSuffix(selector.String(), "::"+selector.PseudoElement())
 }
 
 // maxSelectors is the most bytes of them in one rule. It bounds the recursion of their parser.
@@ -60,11 +71,14 @@ func newCascade(rules []styleRule) cascade {
 	})
 	c := cascade{rules, map[string][]int{}}
 	for i, rule := range rules {
-		subject := selectorSubject.FindString(rule.selector.String())
+		subject := selectorSubject.FindString(elementOf(rule.selector))
 		c.bySubject[subject] = append(c.bySubject[subject], i)
 	}
 	return c
 }
+
+// quotedWords matches a string with a letter or a digit. An escape, which is mostly an icon, is neither.
+var quotedWords = regexp.MustCompile(`^["'][^"'\\]*[\pL\pN]`)
 
 func parseStyle(declarations string) (s htmlStyle) {
 	for declaration := range strings.SplitSeq(strings.ToLower(declarations), ";") {
@@ -80,6 +94,8 @@ func parseStyle(declarations string) (s htmlStyle) {
 			s.list = value
 		case "display":
 			s.display = value
+		case "content":
+			s.addsWords = quotedWords.MatchString(value)
 		}
 	}
 	return s
@@ -89,6 +105,7 @@ func (s htmlStyle) over(under htmlStyle) htmlStyle {
 	return htmlStyle{
 		cmp.Or(s.decoration, under.decoration), cmp.Or(s.align, under.align),
 		cmp.Or(s.font, under.font), cmp.Or(s.list, under.list), cmp.Or(s.display, under.display),
+		s.addsWords || under.addsWords,
 	}
 }
 

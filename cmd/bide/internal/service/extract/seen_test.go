@@ -384,6 +384,8 @@ func gapSamples() []sample {
 			el("p", "Do ", el(`span style-name="H"`, "not "), "go")+el(`section display="none"`, el("p", "Secret"))), "Do go", hidden},
 		{"hidden.html", []byte(`<p><span style="display:none">00045</span>45<b hidden>9</b><div hidden>Second tab</div>`),
 			"45 ¶ Second tab", hidden},
+		{"added.html", []byte(`<style>.gone::after{content:" (sold out)"}</style><p class=gone>Hall A`), "Hall A", []string{"styles add"}},
+		{"icons.html", []byte(`<style>p:before{content:"\f101 "; display:none} .unused:after{content:"New"}</style><p>Hall A`), "Hall A", nil},
 		{"hidden.pptx", slideFile(el("sld", para("Shown")), el(`sld show="0"`, para("Secret"))),
 			"1: Shown ¶ 1: Too long", []string{`hidden slides: "2"`}},
 		{"hidden.xlsx", builtWorkbook(func(b *excelize.File) []error {
