@@ -22,7 +22,8 @@ export default defineConfig({
           name: "browser",
           include: ["web/test/browser/*.test.ts"],
           globalSetup: "web/test/browser/setup.ts",
-          fileParallelism: false,
+          maxWorkers: 2, // much of a test is waiting, but each worker runs a browser and servers
+          sequence: { groupOrder: 1 }, // Vitest asks for this where projects differ in their workers
           expect: { poll: { timeout: 90_000 } },
         },
       },
