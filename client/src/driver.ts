@@ -54,6 +54,7 @@ export function driver<T>(
   let refused = false;
   let admitted = false; // by the throttle
   let due = 0;
+  let slack = 0; // how much jitter took off this tab's own back-off, and perhaps not off the leader's
   let earliest = 0; // what a return from a pause must still wait for
   let end = deadline > 0 ? start + deadline : Infinity;
   let paused = 0;
@@ -145,7 +146,7 @@ export function driver<T>(
       if (now() >= end) throw new PollError("still-running", failure);
 
       const hold = plan.hold(now() - start);
-      const silence = leads || behind ? 0 : max(hold, 0) + timeout;
+      const silence = leads || behind ? 0 : max(hold, 0) + timeout + slack;
       const wait = min(due + silence, end) - now();
       if (wait > 0) return sleep(wait);
       if (throttle && !admitted) return queue(throttle);
@@ -163,6 +164,7 @@ export function driver<T>(
       failure = error;
       paused = 0;
       due = now() + record.wait;
+      slack = error && wait === undefined ? max(record.gap - record.wait, 0) : 0;
       earliest = min(due, now() + max(record.after, minGap));
     },
     clock: () => ({ elapsed: now() - start, paused }),

@@ -1,7 +1,7 @@
 // Tabs, as loops in one realm with stand-ins for locks and channels, so that replies can be made to cross.
 
 import { type Attempt, type Options, Problem, type Reading, type Source, watch } from "bide";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { collect, pass, reply, sleep, withFakeClock } from "./clock.ts";
 
 const page = vi.hoisted(() => {
@@ -91,13 +91,19 @@ test("a slow reply to the leader does not take a newer tab's value back", async 
 
 test("in an outage one tab polls, and all see the same Problem and the same wait", async () => {
   const down = () => ({ error: new Problem(reply(500), { code: "broken", detail: "The disk is full." }) });
+  // The worst draw: the leader has just begun its longest wait when the followers begin their shortest.
+  const random = vi.spyOn(Math, "random").mockReturnValue(0.99);
+  onTestFinished(() => random.mockRestore());
   const leader = openTab(down);
   await pass(100_000);
+  await vi.advanceTimersToNextTimerAsync();
+  const joined = performance.now();
+  random.mockReturnValue(0);
   const followers = [openTab(down), openTab(down)];
   await pass(600_000);
 
   for (const { polls, attempts } of followers) {
-    expect(polls).toEqual([100_000]);
+    expect(polls).toEqual([joined]);
     const { error, wait } = attempts.at(-1) as Attempt;
     expect(error).toBeInstanceOf(Problem);
     expect(error).toMatchObject({ status: 500, code: "broken", message: "The disk is full." });
