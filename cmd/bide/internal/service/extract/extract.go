@@ -54,7 +54,8 @@ type Result struct {
 	NextPage int    // where to go on; 0 when the file is finished
 	Blocks   []document.Block
 	Skipped  []int    // pages that are pictures, with OCR missing or at a loss; for [Verdict]
-	Warnings []string // other gaps
+	Gaps     Gaps     // likewise
+	Warnings []string // of gaps that are on no page
 }
 
 // Extract reads a file. An error that is a *[document.Failure] ends the document; any other, such as

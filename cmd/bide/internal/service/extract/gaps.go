@@ -50,12 +50,15 @@ func nameList(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// checkGaps fails a file whose content is all of kinds that are not read. Scans are for [Verdict].
+// checkGaps fails a file whose content is all of kinds that are not read. A PDF's pages are for [Verdict].
 func (r *reader) checkGaps() error {
 	whole := r.FirstPage == 0 && r.NextPage == 0
 	if whole && len(r.Blocks) == 0 && len(r.Skipped) == 0 && len(r.Warnings) > 0 {
-		return document.Fail(document.Unsupported, "Nothing in the file can be read. %s",
-			strings.Join(r.Warnings, " "))
+		return nothingRead(r.Warnings)
 	}
 	return nil
+}
+
+func nothingRead(warnings []string) error {
+	return document.Fail(document.Unsupported, "Nothing in the file can be read. %s", strings.Join(warnings, " "))
 }

@@ -54,7 +54,7 @@ func judge(t *testing.T, e *Extractor, req Request) (Result, error) {
 	if err != nil {
 		return result, err
 	}
-	warnings, err := Verdict(len(result.Blocks) > 0, result.Skipped)
+	warnings, err := Verdict(len(result.Blocks) > 0, result.Skipped, result.Gaps)
 	result.Warnings = append(result.Warnings, warnings...)
 	return result, err
 }

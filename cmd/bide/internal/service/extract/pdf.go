@@ -19,9 +19,6 @@ type pdfReader struct {
 	doc       *pdfium.Document
 	lastTable *layout.Table                    // of the page before
 	underText map[[sha256.Size]byte]scanResult // by how the page looks without its text
-
-	// The pages on which something is not read.
-	damaged, pictures, overlays, unmapped []int
 }
 
 func (r *reader) readPDF(src source) error {
@@ -85,7 +82,7 @@ func (r *pdfReader) readPages() error {
 	start := time.Now()
 	for r.page = max(r.FirstPage, 1); r.page <= r.Pages && r.NextPage == 0; r.page++ {
 		if err := r.readPage(); errors.Is(err, pdfium.ErrDamaged) {
-			r.damaged = append(r.damaged, r.page)
+			r.gap(damagedPages)
 		} else if err != nil {
 			return err
 		}
@@ -94,23 +91,14 @@ func (r *pdfReader) readPages() error {
 			r.NextPage = r.page + 1
 		}
 	}
-	if len(r.damaged) == r.Pages {
+	if len(r.Gaps[damagedPages]) == r.Pages {
 		return corrupt("pdf", "none of its pages can be read")
 	}
-	r.warnOf(r.damaged, "Skipped %s, which the PDF holds in damaged form. Download or save it again.")
-	r.warnOf(r.pictures, "Skipped the pictures on %s. If they hold text that should be found, upload them as "+
-		"image files.")
-	r.warnOf(r.overlays, "Skipped the stamps or recordings on %s. If a stamp should be found, print the file to a new PDF.")
-	r.warnOf(r.unmapped, "Skipped characters on %s, where a font does not say what they are. Each gap is marked "+
-		"by \ufffd. If they matter, upload the file that the PDF was made from.")
 	return nil
 }
 
-func (r *pdfReader) warnOf(pages []int, format string) {
-	if len(pages) > 0 {
-		r.warn(format, pageList(pages))
-	}
-}
+// gap notes that something on this page is not read.
+func (r *pdfReader) gap(kind string) { r.Gaps = r.Gaps.Then(Gaps{kind: {r.page}}) }
 
 func (r *pdfReader) readPage() error {
 	page, err := r.doc.Page(r.page)
@@ -124,7 +112,7 @@ func (r *pdfReader) readPage() error {
 		err = r.readGarbled(page, typed)
 	} else {
 		if r.readTyped(page); unmapped > 0 {
-			r.unmapped = append(r.unmapped, r.page)
+			r.gap(unmappedPages)
 		}
 		err = r.readPictures(page, typed)
 	}
@@ -132,7 +120,7 @@ func (r *pdfReader) readPage() error {
 		return err
 	}
 	if page.HasOverlays {
-		r.overlays = append(r.overlays, r.page)
+		r.gap(overlayPages)
 	}
 	r.readFields(page)
 	for _, comment := range page.Comments {

@@ -149,7 +149,7 @@ func TestScansWithOCR(t *testing.T) {
 	photo := picture(t, strings.Replace(long, "counted", "coun-\nted", 1))
 	wantOutline(t, mustRead(t, &shared, upload(t, "photo.JPG", photo)), "1: "+long)
 
-	_, err := Verdict(false, []int{1})
+	_, err := Verdict(false, []int{1}, nil)
 	wantFailure(t, err, document.NeedsOCR, "--ocr-languages")
 
 	_, err = judge(t, &shared, upload(t, "a.png", photo[:len(photo)/2]))

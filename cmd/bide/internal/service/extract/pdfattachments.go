@@ -67,7 +67,7 @@ func (r *reader) readFileInPDF(file pdfium.Attachment) (Result, error) {
 	if err != nil {
 		return inner.Result, err
 	}
-	skipped, err := Verdict(len(inner.Blocks) > 0, inner.Skipped)
-	inner.Warnings = append(inner.Warnings, skipped...)
+	warnings, err := Verdict(len(inner.Blocks) > 0, inner.Skipped, inner.Gaps)
+	inner.Warnings = append(inner.Warnings, warnings...)
 	return inner.Result, err
 }

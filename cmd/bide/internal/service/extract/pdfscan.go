@@ -70,7 +70,7 @@ func (r *pdfReader) readPictures(page *pdfium.Page, typed int) error {
 	case typed <= stampLetters && covered > scanShare:
 		return r.readUnderText(page)
 	case largest > figureShare || covered > scanShare:
-		r.pictures = append(r.pictures, r.page)
+		r.gap(picturePages)
 	}
 	return nil
 }

@@ -195,12 +195,13 @@ func (p *pipeline) closePart(tx *store.Tx, job extractJob, read part) error {
 	tx.Type, tx.PageCount, tx.ChunkCount = read.Type, read.Pages, end
 	tx.Work.NextPage = read.NextPage
 	tx.Work.Skipped = append(tx.Work.Skipped, read.Skipped...)
+	tx.Work.Gaps = extract.Gaps(tx.Work.Gaps).Then(read.Gaps)
 	tx.Warn(read.Warnings...)
 
 	if read.NextPage != 0 {
 		next = append(next, extractJob{run: job.run, Page: read.NextPage, Step: job.Step + 1})
 	} else {
-		warnings, err := extract.Verdict(tx.ChunkCount > 0, tx.Work.Skipped)
+		warnings, err := extract.Verdict(tx.ChunkCount > 0, tx.Work.Skipped, tx.Work.Gaps)
 		if failure, ok := errors.AsType[*document.Failure](err); ok {
 			return fail(tx, failure)
 		} else if err != nil {

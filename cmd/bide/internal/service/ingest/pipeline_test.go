@@ -153,6 +153,20 @@ func TestLargePartIsSavedWhole(t *testing.T) {
 	}
 }
 
+func TestAGapThatSpansPartsGetsOneWarning(t *testing.T) {
+	t.Parallel()
+	s := open(t, storetest.SQLite(t), Config{
+		Extractor: extractorFunc(func(ctx context.Context, req extract.Request) (extract.Result, error) {
+			result, err := readPages(ctx, req)
+			result.Gaps = extract.Gaps{"pictures": {result.Blocks[0].Page}}
+			return result, err
+		})})
+	doc := s.processed(s.upload("parts", pages("parts", 2*pagesPerJob)).ID)
+	if want := fmt.Sprintf("pictures on pages 1, %d.", pagesPerJob+1); !strings.Contains(doc.Warnings[0], want) {
+		t.Errorf("the warnings are %q, want one with %q", doc.Warnings, want)
+	}
+}
+
 func TestNoChunkExceedsTheModelsLimit(t *testing.T) {
 	t.Parallel()
 	mock := newEndpoint(t, 8, nil)

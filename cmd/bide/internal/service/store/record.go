@@ -37,6 +37,8 @@ type Work struct {
 	Extracted bool  `json:"extracted,omitempty"`
 	Settled   int   `json:"settled,omitempty"` // chunks whose batch is over
 
+	Gaps map[string][]int `json:"gaps,omitempty"` // pages on which something is not read, by its kind
+
 	Extracting time.Duration `json:"extracting,omitempty"` // as in [document.Timing]
 	Embedding  time.Duration `json:"embedding,omitempty"`
 
