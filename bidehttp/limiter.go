@@ -79,16 +79,21 @@ func (l *Limiter) Wrap(next http.Handler) http.Handler {
 		if r.Method != http.MethodOptions { // a browser would hide the refusal of a preflight
 			wait = l.take(key(r))
 		}
-		if wait <= 0 {
-			next.ServeHTTP(w, r)
+		if wait > 0 {
+			l.refuse(w, r, detail, wait)
 			return
 		}
-		refusal := Problem{Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: detail, RetryAfter: wait}
-		refusal.ServeHTTP(w, r)
-		if l.Observe != nil {
-			l.Observe(Event{Request: r, Status: refusal.Status, Shed: true, Hint: wait})
-		}
+		next.ServeHTTP(w, r)
 	})
+}
+
+// refuse stands apart, so that its large frame is not on the stack of every held request.
+func (l *Limiter) refuse(w http.ResponseWriter, r *http.Request, detail string, wait time.Duration) {
+	refusal := Problem{Status: http.StatusTooManyRequests, Code: "rate_limited", Detail: detail, RetryAfter: wait}
+	refusal.ServeHTTP(w, r)
+	if l.Observe != nil {
+		l.Observe(Event{Request: r, Status: refusal.Status, Shed: true, Hint: wait})
+	}
 }
 
 func (l *Limiter) init() {
