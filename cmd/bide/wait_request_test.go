@@ -127,7 +127,9 @@ func TestWaitSendsWhatCurlWould(t *testing.T) {
 }
 
 func TestHeaderCmdRunsAgainAfterA401AndServesOneOrigin(t *testing.T) {
-	testkit.Program(t, "sh")
+	for _, program := range []string{"sh", "cat", "yes"} {
+		testkit.Program(t, program)
+	}
 	count := fmt.Sprintf(`printf x >> '%[1]s'; printf 'X-Token: %%s\r\n\n' "$(cat '%[1]s')"`, writeTemp(t, nil))
 	var requests []string
 	server := recording(&requests, playing(new([]float64), "202", "401", "302\n> Location: http://b.test/", "200"), "X-Token")

@@ -26,6 +26,7 @@ func stuckOCR(t *testing.T) (started func() io.Reader) {
 
 // fakeOCR is stuckOCR for a tesseract that runs a script.
 func fakeOCR(t *testing.T, commands string) (started func() io.Reader) {
+	testkit.Program(t, "sleep")
 	dir := t.TempDir()
 	pipe := filepath.Join(dir, "pipe")
 	script := fmt.Sprintf("#!/bin/sh\nexec 3>%q\n%s\n", pipe, commands)
@@ -89,6 +90,7 @@ func TestChildrenDieWithTheirParent(t *testing.T) {
 }
 
 func TestAGreedyProgramIsEndedWithAllThatItStarted(t *testing.T) {
+	testkit.Program(t, "dd")
 	// A process that it starts fills a buffer of 150 MB, then waits to pass it on.
 	started := fakeOCR(t, "trap '' TERM; dd if=/dev/zero bs=150M count=1 | sleep 600")
 	e := own(t, &Extractor{Limits: Limits{Memory: 64 * mebibyte}})
