@@ -70,8 +70,8 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 	// with none it is so often that it takes a tenth of a poll's time. A smaller step on top of memory
 	// that is never touched suits both.
 	if os.Getenv("GOGC") == "" {
+		defer runtime.KeepAlive(newBallast())
 		debug.SetGCPercent(20)
-		defer runtime.KeepAlive(make([]byte, 80<<20))
 	}
 
 	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
@@ -110,6 +110,15 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 		return err
 	}
 	return context.Cause(serving) // the model was refused
+}
+
+// newBallast returns 80 MiB that count as heap and are never touched. It is in pieces, since the runtime
+// clears the whole of an allocation if any page of it has been used before.
+func newBallast() (pieces [80][]byte) {
+	for i := range pieces {
+		pieces[i] = make([]byte, 1<<20)
+	}
+	return pieces
 }
 
 // serveHTTP serves until ctx ends. It sets no limit on a whole request or reply, which would cut off
