@@ -70,8 +70,8 @@ func TestAJobIsStartedHeldAndEndedBehindEachRouter(t *testing.T) {
 
 func TestGinStreamsUntilItsClientLeaves(t *testing.T) {
 	for name, wrap := range map[string]func(http.Handler) http.Handler{
-		"behind a Pacer": new(bidehttp.Pacer).Wrap,
-		"through a Proxy": new(bidehttp.Proxy).Wrap,
+		"behind a Pacer":    new(bidehttp.Pacer).Wrap,
+		"through a Proxy":   new(bidehttp.Proxy).Wrap,
 		"as a Proxy's poll": (&bidehttp.Proxy{Public: func(*http.Request) bool { return true }}).Wrap,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,10 +30,11 @@ func TestACleanPathIsTextAndStaysAsItIs(t *testing.T) {
 	pieces := []string{"/", ".", "e", "\u0301", "\x00", "\u0085", "\xcc", "\x81", "%", " "}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		var path string
+		var drawn strings.Builder
 		for range random.IntN(8) {
-			path += pieces[random.IntN(len(pieces))]
+			drawn.WriteString(pieces[random.IntN(len(pieces))])
 		}
+		path := drawn.String()
 		clean := CleanPath(path)
 		if CleanPath(clean) != clean || !utf8.ValidString(clean) || strings.ContainsFunc(clean, unicode.IsControl) {
 			t.Fatalf("%q becomes %q, and then %q", path, clean, CleanPath(clean))

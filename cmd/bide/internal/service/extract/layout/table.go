@@ -210,7 +210,9 @@ func newTable(rows []row, columns []span) *Table {
 		for t.headed && end < min(first+maxHeadRows, len(rows)-1) {
 			next, above := rows[end], rows[end-1]
 			lower, _ := kinds.areHeadedBy(next)
-			if !(lower && (next.cells[0] == "" || above.filled() < next.filled()) || next.bold && plainBody && next.cells[0] == "") {
+			indented := next.cells[0] == ""
+			isTier := lower && (indented || above.filled() < next.filled()) || next.bold && plainBody && indented
+			if !isTier {
 				break
 			}
 			end++

@@ -52,12 +52,13 @@ func (b *backend) UseReserve(write func() error) error {
 	if err := write(); !document.Refused(err, document.DiskFull) {
 		return err
 	}
-	b.reserve.mu.Lock()
-	defer b.reserve.mu.Unlock()
-	b.reserve.held.Store(false)
+	r := &b.reserve
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.held.Store(false)
 	// The log can be reused only once the database has grown to take it in. That must get the room
 	// first, or the log would use it up. If either step fails, so does the write, with the better message.
-	os.Remove(b.reserve.path)
+	os.Remove(r.path)
 	_ = b.emptyLog(context.Background())
 	return write()
 }

@@ -45,7 +45,10 @@ func (r *refusal) ErrorCode() string    { return r.Code }
 
 // do sends r, with the SDK's retries, and returns a reply only if it is a success.
 func (b *Bucket) do(ctx context.Context, r request) (*http.Response, error) {
-	settle := b.retryer.GetInitialToken()
+	settle, err := b.retryer.GetAttemptToken(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for attempt := 1; ; attempt++ {
 		res, err := b.send(ctx, r)
 		_ = settle(err) // a success refills the budget of retries

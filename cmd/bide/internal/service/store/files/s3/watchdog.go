@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"errors"
 	"io"
 	"time"
 )
@@ -62,7 +63,7 @@ func (d download) Read(p []byte) (int, error) {
 	d.dog.timer.Reset(maxStall)
 	defer d.dog.timer.Stop()
 	n, err := d.body.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or(d.dog.cause(), err)
 	}
 	return n, err
