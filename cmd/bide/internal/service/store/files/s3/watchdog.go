@@ -3,8 +3,8 @@ package s3
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 )
