@@ -24,9 +24,7 @@ export async function request<T = void>(method: string, path: string, body?: obj
 
 /** Deletes something. It is no error if someone else was first. */
 export async function remove(path: string): Promise<void> {
-  await request("DELETE", path).catch((error: unknown) => {
-    if (!isGone(error)) throw error;
-  });
+  await request("DELETE", path).catch(unlessGone);
 }
 
 function json(body: object): RequestInit {
@@ -53,6 +51,11 @@ export function explain(error: unknown): string {
 /** Tells the service's own 404 from that of a proxy in mid-deploy. */
 export function isGone(error: unknown): boolean {
   return problemOf(error)?.code === "not_found";
+}
+
+/** Throws an error again, unless it says that the thing is gone. */
+export function unlessGone(error: unknown): undefined {
+  if (!isGone(error)) throw error;
 }
 
 export function isAbort(error: unknown): boolean {

@@ -105,6 +105,10 @@ export function outcomeOf(doc: Doc): "completed" | "canceled" | "failed" | undef
   return doc.status === "processed" ? "completed" : undefined;
 }
 
+export function hasVersions(doc: Doc): boolean {
+  return (doc.version ?? 1) > 1;
+}
+
 export function pathOf(doc: Doc): string {
   return doc.path ?? doc.original_filename;
 }

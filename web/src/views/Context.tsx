@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { documentURL, explain, fileURL, isGone, request } from "../api.ts";
+import { documentURL, explain, fileURL, request, unlessGone } from "../api.ts";
 import { type Doc, type Passage, type Quote, sourceOf } from "../shapes.ts";
 import { highlight } from "../text/highlight.ts";
 import { Icon } from "./Icon.tsx";
@@ -25,10 +25,6 @@ interface Surroundings {
 
 async function loadSurroundings({ document_id, chunk_index: index, content }: Quote): Promise<Surroundings> {
   const url = documentURL(document_id);
-  const unlessGone = (error: unknown) => {
-    if (!isGone(error)) throw error;
-    return undefined;
-  };
   const [doc, passages = []] = await Promise.all([
     request<Doc>("GET", url).catch(unlessGone),
     request<Passage[]>("GET", `${url}/passages?around=${index}&context=${neighbours}`).catch(unlessGone),

@@ -1,7 +1,7 @@
 import type { Reason } from "bide";
 import type { ComponentChildren } from "preact";
 import { fileURL } from "../api.ts";
-import { type Doc, hasEnded, outcomeOf, pathOf } from "../shapes.ts";
+import { type Doc, hasEnded, hasVersions, outcomeOf, pathOf } from "../shapes.ts";
 import { localTime, until } from "../state/clock.ts";
 import { isCutOff } from "../state/connection.ts";
 import { act, keepWaiting, stalled } from "../state/documents.ts";
@@ -22,10 +22,9 @@ const outcomeIcons = { completed: "check", failed: "alert", canceled: "stop", st
 
 export function DocumentRow({ doc }: { doc: Doc }) {
   const path = pathOf(doc);
-  const hasVersions = (doc.version ?? 1) > 1;
   const facts = [
     date(doc.created_at),
-    hasVersions && `version ${doc.version ?? 1}`,
+    hasVersions(doc) && `version ${doc.version ?? 1}`,
     size(doc.file_size),
     doc.page_count > 0 && count(doc.page_count, "page"),
     !hasEnded(doc) && doc.stage !== "queued" && doc.stage,
@@ -38,7 +37,7 @@ export function DocumentRow({ doc }: { doc: Doc }) {
       facts={facts.filter(Boolean).join(" · ")}
       standing={standingOf(doc, stalled.value.get(doc.id))}
     >
-      {hasVersions && (
+      {hasVersions(doc) && (
         <IconButton icon="versions" label={`Versions of ${path}`} onClick={() => showVersions(doc)} />
       )}
       {doc.status === "processed" && (
@@ -163,7 +162,7 @@ function Row({ id, path, href, facts, standing, children }: RowProps) {
       </div>
       <div class="actions">{children}</div>
       {note && (
-        <p class="note">
+        <p class="caveat note">
           {note}
           {remedy && (
             <button aria-label={`${remedy.label}: ${path}`} onClick={remedy.run}>

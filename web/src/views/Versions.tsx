@@ -1,5 +1,5 @@
 import { explain, fileURL } from "../api.ts";
-import { type Doc, outcomeOf, pathOf } from "../shapes.ts";
+import { type Doc, hasVersions, outcomeOf, pathOf } from "../shapes.ts";
 import { act, deleteDocument, loadVersions, versionsOf } from "../state/documents.ts";
 import { report } from "../state/notices.ts";
 import { date, size } from "../text/format.ts";
@@ -16,13 +16,12 @@ export function showVersions(doc: Doc): void {
 export function askToDelete(doc: Doc): void {
   const isLast =
     !doc.replaced_at && versionsOf(doc).every((other) => other.id === doc.id || other.replaced_at);
-  const hasVersions = (doc.version ?? 1) > 1;
   const act = () => deleteDocument(doc.id);
   question.value =
     isLast || !doc.path
       ? {
           title: `Delete “${pathOf(doc)}”?`,
-          detail: `The file${hasVersions ? ", its earlier versions" : ""} and its passages will be deleted for everyone.`,
+          detail: `The file${hasVersions(doc) ? ", its earlier versions" : ""} and its passages will be deleted for everyone.`,
           action: "Delete",
           act,
         }

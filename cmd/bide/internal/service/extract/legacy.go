@@ -3,7 +3,6 @@ package extract
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"strings"
 
@@ -39,7 +38,7 @@ func (r *reader) readLegacy(format string, src source) error {
 // checkRTFEquations is for a file that came out with no equations. Without its Math component,
 // LibreOffice drops them and says nothing.
 func (r *reader) checkRTFEquations(src source) {
-	if data, _ := io.ReadAll(io.NewSectionReader(src, 0, src.Size())); bytes.Contains(data, []byte(`\moMath`)) {
+	if bytes.Contains(readEnd(src, src.Size()), []byte(`\moMath`)) {
 		r.warn("Skipped the equations. Install LibreOffice Math on the server and read the document again (bide " +
 			"retry --reread), or save the file as DOCX.")
 	}
