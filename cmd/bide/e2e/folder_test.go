@@ -146,11 +146,19 @@ func TestEmptyFilesFailEachUnderItsOwnName(t *testing.T) {
 	t.Parallel()
 	s := testenv.Serve(t)
 	for _, name := range []string{"a.txt", "b.txt", "a.txt"} {
-		_, _ = s.TryUpload(name, nil) // it may have failed by the time of the reply
+		// Only a document that has failed is run again, so each must end before the next is sent.
+		doc, err := s.TryUpload(name, nil)
+		if err == nil { // it had not failed by the time of the reply
+			_, err = s.TryWait(doc.ID)
+		}
+		if !refused(err, http.StatusUnprocessableEntity) {
+			t.Fatalf("%s: got %v, want a failure", name, err)
+		}
 	}
-	testenv.Eventually(t, "the statistics name both", func() bool {
-		return bytes.Contains(testenv.Get[[]byte](s.Client, "/stats"), []byte(`Failed: 2 documents (\"b.txt\", \"a.txt\")`))
-	})
+	report := testenv.Get[[]byte](s.Client, "/stats")
+	if !bytes.Contains(report, []byte(`Failed: 2 documents (\"a.txt\", \"b.txt\")`)) {
+		t.Errorf("the statistics do not name both, latest first: %s", report)
+	}
 	if docs := testenv.Get[[]document.Document](s.Client, "/documents/"); len(docs) != 2 {
 		t.Errorf("got %+v", docs)
 	}
