@@ -110,7 +110,7 @@ func (b *batch[K, T]) run(ctx context.Context) {
 }
 
 // read is the source of the batch's loop. It asks about the next members, and begins again if a new
-// key comes while it is held.
+// key, or a watcher with no reading, comes while it is held.
 func (b *batch[K, T]) read(ctx context.Context, q Query) (r Reading[map[K]Reading[T]], err error) {
 	for restarts := 0; ; restarts++ {
 		if restarts == maxRestarts {
@@ -153,8 +153,8 @@ func (b *batch[K, T]) plan(hold time.Duration, restart context.CancelFunc) ([]me
 	first := b.next
 	b.next += b.size
 	members := live[first:min(b.next, len(live))]
-	if first > 0 || slices.ContainsFunc(members, member[K, T].awaitsPresentState) {
-		hold = min(hold, 0)
+	if hold > 0 && (first > 0 || slices.ContainsFunc(members, func(m member[K, T]) bool { return !m.mayHold(restart) })) {
+		hold = 0
 	}
 	b.restart = nil
 	if hold > 0 && len(members) < b.size {

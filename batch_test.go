@@ -51,6 +51,15 @@ func (f *farm) source(keys []string) bide.Source[map[string]bide.Reading[int]] {
 	}
 }
 
+func (f *farm) sourceOfOne(key string) bide.Source[int] {
+	return func(ctx context.Context, q bide.Query) (bide.Reading[int], error) {
+		all, err := f.source([]string{key})(ctx, q)
+		r := all.Value[key]
+		r.Held = all.Held
+		return r, err
+	}
+}
+
 func TestABatchDropsEndedKeysAndAsksAnewForAddedOnes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFarm(map[string]time.Duration{"slow": 20 * time.Second, "quick": 3 * time.Second})
@@ -149,6 +158,31 @@ func TestAWatcherOfABatchGetsThePresentStateFirst(t *testing.T) {
 			t.Errorf("readings came at %v, want %v", at, want)
 		}
 	})
+}
+
+func TestAWatcherThatJoinsAHeldPollGetsThePresentStateAtOnce(t *testing.T) {
+	for _, kind := range []string{"batch", "group"} {
+		t.Run(kind, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := newFarm(map[string]time.Duration{"a": 10 * time.Second})
+				g := bide.NewBatch(f.source, 1, bide.Policy{})
+				if kind == "group" {
+					g = bide.NewGroup(f.sourceOfOne, bide.Policy{})
+				}
+				polled := poll(t.Context(), g, "a")
+				time.Sleep(3 * time.Second)
+
+				var at []time.Duration
+				for range g.Watch(t.Context(), "a") {
+					at = append(at, time.Since(f.start))
+				}
+				(<-polled).want(t, 1, nil)
+				if want := []time.Duration{3 * time.Second, 10 * time.Second}; !slices.Equal(at, want) || len(f.asked) != 3 {
+					t.Errorf("readings came at %v after %d attempts, want %v after 3", at, len(f.asked), want)
+				}
+			})
+		})
+	}
 }
 
 func TestAKeyThatComesBackIsAskedForAfresh(t *testing.T) {

@@ -36,7 +36,7 @@ func NewGroup[K comparable, T any](source func(K) Source[T], p Policy) *Group[K,
 	follow := func(key K, t *topic[T]) {
 		s := Schedule{Policy: p}
 		s.Watching, s.Deadline = t.needs()
-		for step := range loop(t.ctx, source(key), &s) {
+		for step := range loop(t.ctx, t.presentFirst(source(key)), &s) {
 			step.Key = key
 			more := t.publish(step.reading, step.Attempt)
 			p.observe(step.Attempt, !more)

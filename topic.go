@@ -31,6 +31,7 @@ type topic[T any] struct {
 	mu          sync.Mutex
 	last        latest[T]
 	subscribers map[*subscriber[T]]struct{}
+	restart     context.CancelFunc // of an attempt that is held before there is any reading
 }
 
 // A subscriber is one caller. The topic's mutex guards it.
@@ -68,6 +69,8 @@ func (t *topic[T]) join(sub *subscriber[T]) bool {
 	if t.last.seen {
 		sub.mailbox.put(t.last.Reading)
 		sub.notify()
+	} else if sub.watching && t.restart != nil {
+		t.restart()
 	}
 	return true
 }
@@ -140,16 +143,36 @@ func (t *topic[T]) needs() (watching bool, deadline time.Duration) {
 	return watching, deadline
 }
 
-// awaitsPresentState reports whether a watcher has had no reading yet.
-func (t *topic[T]) awaitsPresentState() bool {
+// mayHold reports whether an attempt may be held, which it may not while a watcher has had no reading.
+// If such a watcher joins later, restart is called.
+func (t *topic[T]) mayHold(restart context.CancelFunc) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.last.seen {
+		return true
+	}
 	for sub := range t.subscribers {
-		if sub.watching && !t.last.seen {
-			return true
+		if sub.watching {
+			return false
 		}
 	}
-	return false
+	t.restart = restart
+	return true
+}
+
+// presentFirst is src, held only when [topic.mayHold] allows.
+func (t *topic[T]) presentFirst(src Source[T]) Source[T] {
+	return func(ctx context.Context, q Query) (Reading[T], error) {
+		held, restart := context.WithCancel(ctx)
+		defer restart()
+		if q.Hold > 0 && t.mayHold(restart) {
+			if r, err := src(held, q); err == nil || held.Err() == nil || ctx.Err() != nil {
+				return r, err
+			}
+		}
+		q.Hold = min(q.Hold, 0)
+		return src(ctx, q)
+	}
 }
 
 func (m *mailbox[T]) put(r Reading[T]) {
