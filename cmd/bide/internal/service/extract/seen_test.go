@@ -69,9 +69,10 @@ func TestFormulasWithNoSavedResultAreWorkedOut(t *testing.T) {
 			b.SetSheetRow("Sheet1", "A1", &[]any{6, nil, 0, 5}),
 			b.SetCellFormula("Sheet1", "B1", "A1*7"), b.SetCellFormula("Sheet1", "C1", "B1+1"),
 			b.SetCellFormula("Sheet1", "D1", "A1"), b.SetCellFormula("Sheet1", "E1", fetch),
+			b.SetCellFormula("Sheet1", "F1", `"#"&"USA"`), b.SetCellFormula("Sheet1", "G1", `"#"&"GO!"`),
 		}
 	})
-	checkSamples(t, []sample{{"formulas.xlsx", book, "1: # Sheet1 ¶ 1: 6|42|43|5|=" + fetch, []string{"formulas"}}})
+	checkSamples(t, []sample{{"formulas.xlsx", book, "1: # Sheet1 ¶ 1: 6|42|43|5|=" + fetch + "|#USA|#GO!", []string{"formulas"}}})
 }
 
 func runIn(settings, text string) string { return el("r", el("rPr", settings), el("t", text)) }

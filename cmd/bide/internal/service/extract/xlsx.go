@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/xml"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,9 +18,8 @@ import (
 // within the limits of time and memory.
 const maxRecalculated = 8 << 20
 
-// formulaError matches the results, such as #NAME? and #N/A, that may only mean that LibreOffice lacks a
-// function or a linked file.
-var formulaError = regexp.MustCompile(`^#[A-Z/0]+[?!A]$`)
+// formulaErrors are the results that may only mean that LibreOffice lacks a function or a linked file.
+var formulaErrors = []string{"#CALC!", "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 
 // A workbookReader takes values from excelize, which formats them, and the rest from the archive.
 type workbookReader struct {
@@ -180,7 +178,7 @@ func (w *workbookReader) recalculate() (book *excelize.File) {
 func (w *workbookReader) calculate(sheet string, column, row int) string {
 	cell, _ := excelize.CoordinatesToCellName(column, row) // a bad name has no formula
 	if book := w.recalculated(); book != nil {
-		if result, err := book.GetCellValue(sheet, cell); err == nil && !formulaError.MatchString(result) {
+		if result, err := book.GetCellValue(sheet, cell); err == nil && !slices.Contains(formulaErrors, result) {
 			return result
 		}
 	}
