@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// effort is the most index entries that a query's terms may have together, which bounds its time in any store.
-	effort = 12_000
+	// defaultEffort is the most index entries that a query's terms may have together. It bounds the query's time.
+	defaultEffort = 12_000
 	// loneEffort is for a query whose rarest term has more. Past it, the oldest passages go unscored.
 	loneEffort = 50_000
 	maxTerms   = 64
@@ -40,7 +40,7 @@ type wordMatch struct {
 
 func (s *Searcher) byWords(ctx context.Context, p plan) (m wordMatch, err error) {
 	index := s.store.Index()
-	w, err := weigh(ctx, index, p.scope, terms(p.withContext()))
+	w, err := s.weigh(ctx, p.scope, terms(p.withContext()))
 	if err != nil {
 		return m, err
 	}
@@ -89,11 +89,12 @@ type weights struct {
 	terms       []string
 	frequencies []int // up to effort
 	chunks      int   // likewise
+	effort      int
 }
 
-func weigh(ctx context.Context, index store.Index, scope store.Scope, terms []string) (w weights, err error) {
-	w.terms = terms[:min(len(terms), maxTerms)]
-	w.chunks, w.frequencies, err = index.Frequencies(ctx, scope, w.terms, effort)
+func (s *Searcher) weigh(ctx context.Context, scope store.Scope, terms []string) (w weights, err error) {
+	w.terms, w.effort = terms[:min(len(terms), maxTerms)], s.effort
+	w.chunks, w.frequencies, err = s.store.Index().Frequencies(ctx, scope, w.terms, w.effort)
 	return w, err
 }
 
@@ -134,7 +135,7 @@ func (w weights) affordable() (terms []string) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(w.frequencies[a], w.frequencies[b]) })
 	total := 0
 	for _, i := range order {
-		if total += w.frequencies[i]; total > effort {
+		if total += w.frequencies[i]; total > w.effort {
 			break
 		}
 		terms = append(terms, w.terms[i])

@@ -253,10 +253,12 @@ func TestNamesFollowTheFeed(t *testing.T) {
 
 func TestACommonWordFindsOldAndNewDocuments(t *testing.T) {
 	t.Parallel()
+	const effort = 200
 	l := newLibrary(t, storetest.SQLite(t), nil,
 		[]string{"old.md", "pump pump pump"},
 		append([]string{"filler.md"}, slices.Repeat([]string{"pump a b"}, effort)...),
 		[]string{"new.md", "pump pump"})
+	l.effort = effort
 	if _, names := l.find(Query{Text: "pump"}); !slices.Equal(names, []string{"old", "new", "filler"}) {
 		t.Errorf("got %v", names)
 	}

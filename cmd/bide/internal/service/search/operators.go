@@ -98,7 +98,7 @@ func (s *Searcher) isOption(ctx context.Context, excluded store.Scope, query, wo
 	if len(excluded.Only) == 0 {
 		return false, nil
 	}
-	w, err := weigh(ctx, s.store.Index(), excluded, terms(query))
+	w, err := s.weigh(ctx, excluded, terms(query))
 	if err != nil {
 		return false, err
 	}

@@ -31,12 +31,15 @@ type Result struct {
 type Searcher struct {
 	store     *store.Store
 	log       *slog.Logger
+	effort    int
 	names     names
 	baselines sync.Map // float64, by model
 }
 
 // New returns a Searcher of s.
-func New(s *store.Store, log *slog.Logger) *Searcher { return &Searcher{store: s, log: log} }
+func New(s *store.Store, log *slog.Logger) *Searcher {
+	return &Searcher{store: s, log: log, effort: defaultEffort}
+}
 
 // Search runs a query. With a nil model, it uses keywords only.
 func (s *Searcher) Search(ctx context.Context, model Model, q Query) (Result, error) {

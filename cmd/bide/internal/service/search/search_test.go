@@ -124,13 +124,14 @@ func TestSearch(t *testing.T) {
 }
 
 func TestCommonTermsGiveWayInALargeStore(t *testing.T) {
+	const effort = 100
 	frequency := map[string]int{"rare": 3, "usual": effort / 2, "common": effort}
 	for query, want := range map[string]string{
 		"common usual absent rare": "rare usual",
 		"common absent":            "common",
 		"absent":                   "",
 	} {
-		w := weights{terms: strings.Fields(query)}
+		w := weights{terms: strings.Fields(query), effort: effort}
 		for _, term := range w.terms {
 			w.frequencies = append(w.frequencies, frequency[term])
 		}
