@@ -28,10 +28,11 @@ type State = [kind: number, field?: Field];
 
 const successWord = /^(succeed(ed)?|success(ful)?|ok|up|pass(ed)?|healthy)$/;
 const failureWord =
-  /^(fail(ed|ure)?|error(s|ed)?|cancell?ed|aborted|killed|timed?out|expired|crashed|revoked|dead|unauthorized|unstable|rejected|fault(ed)?|discarded|moderated|not(built|run|found)|partiallysucceeded)$/;
+  /^(fail(ed|ure)?|error(s|ed)?|cancell?ed|aborted|killed|timed?out|expired|crashed|revoked|dead|unauthorized|unstable|rejected|fault(ed)?|discarded|moderated|declined|denied|voided|not(built|run|found)|partiallysucceeded)$/;
 const stateName = /^stat(us|e)$/;
 const doneFlag = /^(done|completed?|finished|ready)$/;
 const busyFlag = /^(building|running|pending|processing|inprogress)$/;
+const wrapper = /^(data|result|status|state|properties|attributes|metadata|job|task|run|operation)$/;
 const exitCodeName = /^exit(code|status)$/;
 const outcomeName = /^(conclusion|resultstate|finalstatus|exit(code|status))$/;
 
@@ -41,8 +42,14 @@ const isWord = (value: unknown): value is string =>
   isText(value) && /^(?=.*[a-z])(?!(.* ){3}).{0,80}$/is.test(value);
 const isSet = (value: unknown): boolean =>
   isObject(value) ? Object.values(value).some(isSet) : !((value as number) ** 2 < 1);
+const isFailure = (value: unknown, name: string) =>
+  (/^(error(result|message)?|failures)$/.test(name) && isSet(value)) ||
+  (failureWord.test(name) && value === true) ||
+  (successWord.test(name) && value === false) ||
+  (exitCodeName.test(name) && !isText(value) && isSet(value));
 const isTrouble = (value: unknown, name: string) =>
-  /failed|errored|^exception$|^(err(or)?|failure)(msg|code|count|reason)$/.test(name) && isSet(value);
+  /failed|errored|^(exception|haserrors?)$|^(err(or)?|failure)(msg|code|count|reason)$/.test(name) &&
+  isSet(value);
 const soundsUnwell = (value: unknown) =>
   isText(value) && !value[80] && (isBusy(value) || classOfWord(value) === FAILURE);
 const endsLikeState = (name: string) =>
@@ -100,12 +107,7 @@ function classOfState(value: unknown, name: string): number {
 const findFailure = (object: Field) =>
   worst(
     [...members(object), ...member(object, "response").flatMap((f) => member(f, "failures"))],
-    (value, _, name) =>
-      ((/^(error(result|message)?|failures)$/.test(name) && isSet(value)) ||
-        (failureWord.test(name) && value === true) ||
-        (successWord.test(name) && value === false) ||
-        (exitCodeName.test(name) && !isText(value) && isSet(value))) &&
-      FAILURE,
+    (value, _, name) => isFailure(value, name) && FAILURE,
   );
 
 const worse = (a?: State, b?: State) => (!a || (b && b[0] > a[0]) ? b : a);
@@ -158,23 +160,22 @@ function findState(object: Field, depth: number): State | undefined {
   let inner: State | undefined;
   if (depth && kind <= ACKNOWLEDGED)
     for (const f of fields)
-      if (
-        !fields[1] ||
-        /^(data|result|status|state|properties|attributes|metadata|job|task|run|operation)$/.test(f[2])
-      )
-        inner = worse(inner, findState(f, depth - 1));
+      if (!fields[1] || wrapper.test(f[2])) inner = worse(inner, findState(f, depth - 1));
   if (inner || kind <= UNREADABLE || kind >= RUNNING) return inner ?? own;
+  const parts = descendants(object, kind === ACKNOWLEDGED ? 5 : kind === OVER || kind === READY ? 2 : 0);
   return (
     findFailure(object) ??
     findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ??
+    worst(parts, (value, _, name) =>
+      isWord(value) && endsLikeState(name)
+        ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
+        : kind === ACKNOWLEDGED
+          ? name === "progress" && value !== 100
+          : isTrouble(value, name),
+    ) ??
     worst(
-      descendants(object, kind === ACKNOWLEDGED ? 5 : kind === OVER || kind === READY ? 2 : 0),
-      (value, _, name) =>
-        isWord(value) && endsLikeState(name)
-          ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
-          : kind === ACKNOWLEDGED
-            ? name === "progress" && value !== 100
-            : isTrouble(value, name),
+      parts.filter((f) => kind !== ACKNOWLEDGED || wrapper.test(f[2])).flatMap(members),
+      (value, _, name) => isFailure(value, name),
     ) ??
     own
   );

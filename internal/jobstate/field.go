@@ -102,6 +102,15 @@ func (f field) soundsUnwell() bool {
 	return len(text) <= maxWordBytes && (isBusy(text) || classOfWord(text) == failure)
 }
 
+// isFailure reports whether f says that the object which holds it has failed.
+func (f field) isFailure() bool {
+	_, isText := f.value.(string) // which is an outcome
+	return errorNames.has(f.name) && !isEmpty(f.value) ||
+		failureWords.has(f.name) && f.value == true ||
+		successWords.has(f.name) && f.value == false ||
+		exitCodeNames.has(f.name) && !isText && !isEmpty(f.value)
+}
+
 func (f field) isTrouble() bool { return troubleName.MatchString(f.name) && !isEmpty(f.value) }
 
 func (f field) isUnfinishedProgress() bool { return f.name == "progress" && f.value != 100.0 }

@@ -169,12 +169,7 @@ func isOperation(object field) bool {
 // findFailure looks for an error beside a state that says no more than that the job has ended.
 func findFailure(object field) *state {
 	for _, f := range append(object.members(), object.member("response").member("failures")) {
-		_, isText := f.value.(string) // which is an outcome
-		switch {
-		case errorNames.has(f.name) && !isEmpty(f.value),
-			failureWords.has(f.name) && f.value == true,
-			successWords.has(f.name) && f.value == false,
-			exitCodeNames.has(f.name) && !isText && !isEmpty(f.value):
+		if f.isFailure() {
 			return &state{f, failure}
 		}
 	}
@@ -221,6 +216,17 @@ func findDoubt(object field, own *state) *state {
 		}
 		if belies {
 			return &state{f, unreadable}
+		}
+	}
+	// A failure further in may be the job's, or only that of a part.
+	for part := range object.descendants(depth) {
+		if own.class == acknowledged && !wrappers.has(part.name) {
+			continue // a health check may count the failures of others
+		}
+		for _, f := range part.members() {
+			if f.isFailure() {
+				return &state{f, unreadable}
+			}
 		}
 	}
 	return nil

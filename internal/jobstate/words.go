@@ -41,7 +41,7 @@ const (
 	endedWords   list = "ended stopped terminated skipped exited closed deleted"
 	failureWords list = "failed failure fail error errors errored canceled cancelled aborted killed timedout timeout " +
 		"expired crashed revoked dead unauthorized unstable rejected fault faulted discarded moderated " +
-		"notbuilt notrun notfound partiallysucceeded"
+		"declined denied voided notbuilt notrun notfound partiallysucceeded"
 	busyWords list = "pending queued running processing progress started starting waiting building executing uploading not still"
 
 	// fillers add nothing to a word or a name, as in JOB_STATE_FAILED and isDone.
@@ -70,7 +70,7 @@ var (
 	laterName = regexp.MustCompile(`^((finish|complet|end)(ed|ion)?(at|time|date)|result|output)$`)
 
 	// A troubleName is that of a field which tells of a failure, though perhaps of only a part of the job.
-	troubleName = regexp.MustCompile(`failed|errored|^exception$|^(err(or)?|failure)(msg|code|count|reason)$`)
+	troubleName = regexp.MustCompile(`failed|errored|^(exception|haserrors?)$|^(err(or)?|failure)(msg|code|count|reason)$`)
 )
 
 var wordPart = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
