@@ -163,9 +163,7 @@ function findState(object: Field, depth: number): State | undefined {
       if (!fields[1] || wrapper.test(f[2])) inner = worse(inner, findState(f, depth - 1));
   if (inner || kind <= UNREADABLE || kind >= RUNNING) return inner ?? own;
   const parts = descendants(object, kind === ACKNOWLEDGED ? 5 : kind === OVER || kind === READY ? 2 : 0);
-  return (
-    findFailure(object) ??
-    findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ??
+  const doubt =
     worst(parts, (value, _, name) =>
       isWord(value) && endsLikeState(name)
         ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
@@ -176,8 +174,11 @@ function findState(object: Field, depth: number): State | undefined {
     worst(
       parts.filter((f) => kind !== ACKNOWLEDGED || wrapper.test(f[2])).flatMap(members),
       (value, _, name) => isFailure(value, name),
-    ) ??
-    own
+    );
+  return (
+    findFailure(object) ??
+    findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ??
+    (doubt ? [ENDED, doubt[1]] : own)
   );
 }
 

@@ -215,7 +215,7 @@ func findDoubt(object field, own *state) *state {
 			belies = f.isTrouble()
 		}
 		if belies {
-			return &state{f, unreadable}
+			return &state{f, ended}
 		}
 	}
 	// A failure further in may be the job's, or only that of a part.
@@ -225,7 +225,7 @@ func findDoubt(object field, own *state) *state {
 		}
 		for _, f := range part.members() {
 			if f.isFailure() {
-				return &state{f, unreadable}
+				return &state{f, ended}
 			}
 		}
 	}

@@ -16,7 +16,7 @@ const (
 	success
 	over  // success, unless another field says otherwise
 	ready // over, or about to start
-	ended // in a way that another field must tell
+	ended // in a way that another field must tell, or puts in doubt
 	running
 	failure
 )
