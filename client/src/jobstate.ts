@@ -69,8 +69,8 @@ const split = (word: string) =>
     );
 
 const members = ([value, path]: Field): Field[] =>
-  Object.entries(Array.isArray(value) ? value.slice(0, 99) : isObject(value) ? value : {}).map(
-    ([key, item]) => [item, `${path}.${key}`, split(key).join("")],
+  Object.entries(Array.isArray(value) ? value.slice(0, 1e4) : isObject(value) ? value : {}).map(
+    ([key, item]) => [item, Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`, split(key).join("")],
   );
 const member = (field: Field, key: string) => members(field).filter((f) => f[2] === key);
 const descendants = (field: Field, depth = 5): Field[] =>
@@ -162,19 +162,19 @@ function findState(object: Field, depth: number): State | undefined {
     for (const f of fields)
       if (!fields[1] || wrapper.test(f[2])) inner = worse(inner, findState(f, depth - 1));
   if (inner || kind <= UNREADABLE || kind >= RUNNING) return inner ?? own;
-  const parts = descendants(object, kind === ACKNOWLEDGED ? 5 : kind === OVER || kind === READY ? 2 : 0);
+  const parts = kind === SUCCESS || kind === ENDED ? [] : descendants(object);
   const doubt =
     worst(parts, (value, _, name) =>
       isWord(value) && endsLikeState(name)
         ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
         : kind === ACKNOWLEDGED
           ? name === "progress" && value !== 100
-          : isTrouble(value, name),
+          : isTrouble(value, name) || isFailure(value, name),
     ) ??
-    worst(
-      parts.filter((f) => kind !== ACKNOWLEDGED || wrapper.test(f[2])).flatMap(members),
-      (value, _, name) => isFailure(value, name),
-    );
+    (kind === SUCCESS ? fields : parts)
+      .filter((f) => wrapper.test(f[2]))
+      .map(findFailure)
+      .find(Boolean);
   return (
     findFailure(object) ??
     findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ??

@@ -23,3 +23,11 @@ test.each(cases.filter(({ text }) => text === undefined))(
     expect(judge(status, body, first, sawAccepted)).toMatchObject(field ? { outcome, field } : { outcome });
   },
 );
+
+test("a failed item is found at the end of a long batch", () => {
+  const items = [...Array(9_999).fill({ status: "done" }), { status: "failed" }];
+  expect(judge(200, { status: "completed", items }, false, false)).toMatchObject({
+    outcome: "unknown",
+    field: ".items[9999].status",
+  });
+});

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	maxDepth     = 5  // of the search for a state in an unusual place
-	maxItems     = 99 // of a list that are searched; a result may have millions, all alike
-	maxWordBytes = 80 // longer text is a message or a result
-	maxSpaces    = 2  // and so is text with more spaces than "waiting for resource"
+	maxDepth     = 5      // of the search for a state in an unusual place
+	maxItems     = 10_000 // of a list that are searched; a result may have millions, all alike
+	maxWordBytes = 80     // longer text is a message or a result
+	maxSpaces    = 2      // and so is text with more spaces than "waiting for resource"
 )
 
 // A field is a JSON value and its place in the body.
@@ -147,6 +147,8 @@ func progressOf(object field) float64 {
 		switch n, err := strconv.ParseFloat(strings.TrimSuffix(f.text(), "%"), 64); {
 		case err == nil && f.name == "progress" && 0 < n && n < 1:
 			return n // more likely a share than under one percent
+		case f.name == "progress" && f.value == n && mayCountProgress(fields):
+			continue
 		case err == nil && 0 <= n && n <= 100:
 			return n / 100
 		}
@@ -159,4 +161,16 @@ func progressOf(object field) float64 {
 		}
 	}
 	return -1
+}
+
+// mayCountProgress reports whether an object has a total and, apart from "progress", no count that runs up to it.
+func mayCountProgress(fields []field) (may bool) {
+	for _, f := range fields {
+		n, isNumber := f.value.(float64)
+		if isNumber && countNames.has(f.name) {
+			return false
+		}
+		may = may || isNumber && f.name == "total" && n != 100
+	}
+	return may
 }

@@ -7,6 +7,7 @@ package jobstate
 
 import (
 	"cmp"
+	"iter"
 	"net/http"
 	"regexp"
 	"strings"
@@ -201,10 +202,28 @@ func findOutcome(fields []field, own *state) (outcome *state) {
 	return outcome
 }
 
-// findDoubt looks further for something that belies a weak word for success.
+// findFailureInside looks for an error in what an object wraps. It may be the job's, or only that of a part.
+func findFailureInside(fields iter.Seq[field]) *state {
+	for f := range fields {
+		if !wrappers.has(f.name) {
+			continue // a health check may count the failures of others
+		}
+		if inner := findFailure(f); inner != nil {
+			return &state{inner.field, ended}
+		}
+	}
+	return nil
+}
+
+// findDoubt looks further for something that belies a word for success: the weaker the word, the further.
 func findDoubt(object field, own *state) *state {
-	depth := map[class]int{acknowledged: maxDepth, over: maxWrappers, ready: maxWrappers}[own.class]
-	for f := range object.descendants(depth) {
+	switch own.class {
+	case ended:
+		return nil
+	case success:
+		return findFailureInside(object.descendants(1))
+	}
+	for f := range object.descendants(maxDepth) {
 		var belies bool
 		switch {
 		case f.isWord() && endsLikeState(f.name):
@@ -212,22 +231,14 @@ func findDoubt(object field, own *state) *state {
 		case own.class == acknowledged:
 			belies = f.isUnfinishedProgress()
 		default:
-			belies = f.isTrouble()
+			belies = f.isTrouble() || f.isFailure()
 		}
 		if belies {
 			return &state{f, ended}
 		}
 	}
-	// A failure further in may be the job's, or only that of a part.
-	for part := range object.descendants(depth) {
-		if own.class == acknowledged && !wrappers.has(part.name) {
-			continue // a health check may count the failures of others
-		}
-		for _, f := range part.members() {
-			if f.isFailure() {
-				return &state{f, ended}
-			}
-		}
+	if own.class == acknowledged {
+		return findFailureInside(object.descendants(maxDepth))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/bide/bide/internal/jobstate"
@@ -50,6 +51,14 @@ func TestSharedCases(t *testing.T) {
 				t.Errorf("%s: got %+v, want %s by %q", c.Name, got, c.Outcome, c.Field)
 			}
 		}
+	}
+}
+
+func TestAFailedItemIsFoundAtTheEndOfALongBatch(t *testing.T) {
+	body := `{"status": "completed", "items": [` + strings.Repeat(`{"status": "done"},`, 9_999) + `{"status": "failed"}]}`
+	got := jobstate.Judge(jobstate.Reply{Status: http.StatusOK, Body: []byte(body)})
+	if got.Outcome != jobstate.Unknown || got.Field != ".items[9999].status" {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -61,6 +61,7 @@ const (
 	outcomeNames  list = "conclusion resultstate finalstatus exitstatus exitcode"
 	resultNames   list = "result outcome"
 	messageNames  list = "message msg detail"
+	countNames    list = "current done completed finished processed"
 )
 
 var (
