@@ -34,6 +34,7 @@ const doneFlag = /^(done|completed?|finished|ready)$/;
 const busyFlag = /^(building|running|pending|processing|inprogress)$/;
 const wrapper = /^(data|result|status|state|properties|attributes|metadata|job|task|run|operation)$/;
 const exitCodeName = /^exit(code|status)$/;
+const resultName = /^(result|outcome)$/;
 const outcomeName = /^(conclusion|resultstate|finalstatus|exit(code|status))$/;
 
 const isText = (value: unknown) => typeof value === "string";
@@ -48,7 +49,7 @@ const isFailure = (value: unknown, name: string) =>
   (successWord.test(name) && value === false) ||
   (exitCodeName.test(name) && !isText(value) && isSet(value));
 const isTrouble = (value: unknown, name: string) =>
-  /failed|errored|^(exception|haserrors?)$|^(err(or)?|failure)(msg|code|count|reason)$/.test(name) &&
+  /failed|errored|^(exception|(has|num)errors?)$|^(err(or)?|failure)(msg|code|count|reason)$/.test(name) &&
   isSet(value);
 const soundsUnwell = (value: unknown) =>
   isText(value) && !value[80] && (isBusy(value) || classOfWord(value) === FAILURE);
@@ -69,9 +70,15 @@ const split = (word: string) =>
     );
 
 const members = ([value, path]: Field): Field[] =>
-  Object.entries(Array.isArray(value) ? value.slice(0, 1e4) : isObject(value) ? value : {}).map(
-    ([key, item]) => [item, Array.isArray(value) ? `${path}[${key}]` : `${path}.${key}`, split(key).join("")],
-  );
+  Array.isArray(value)
+    ? (value as unknown[])
+        .slice(0, 1e4)
+        .flatMap((item, i): Field[] => (i < 99 || isObject(item) ? [[item, `${path}[${i}]`, ""]] : []))
+    : Object.entries(isObject(value) ? value : {}).map(([key, item]) => [
+        item,
+        `${path}.${key}`,
+        split(key).join(""),
+      ]);
 const member = (field: Field, key: string) => members(field).filter((f) => f[2] === key);
 const descendants = (field: Field, depth = 5): Field[] =>
   depth ? members(field).flatMap((f) => [f, ...descendants(f, depth - 1)]) : [];
@@ -134,7 +141,7 @@ function ownState(object: Field, fields: Field[]): State | undefined {
 const findOutcome = (fields: Field[], own: number) =>
   worst(
     fields
-      .filter((f) => outcomeName.test(f[2]) || /^(result|outcome)$/.test(f[2]))
+      .filter((f) => outcomeName.test(f[2]) || resultName.test(f[2]))
       .map((f) => [member(f, "name")[0]?.[0] ?? f[0], f[1], f[2]]),
     (value, _, name) => {
       if ((value === 0 || value === "0") && exitCodeName.test(name)) return SUCCESS;
@@ -149,6 +156,30 @@ const findOutcome = (fields: Field[], own: number) =>
     },
   );
 
+const tellsOfFailure = (value: unknown, _: string, name: string) =>
+  isFailure(value, name) ||
+  (isWord(value) &&
+    (endsLikeState(name) || outcomeName.test(name) || (resultName.test(name) && !/[./]/.test(value))) &&
+    classOfWord(value) === FAILURE);
+const isBusyOrFailed = (value: unknown, _: string, name: string) =>
+  (name === "progress" && value !== 100) || (endsLikeState(name) && isWord(value) && soundsUnwell(value));
+const wrapped = (object: Field, depth?: number) =>
+  descendants(object, depth)
+    .filter((f) => wrapper.test(f[2]))
+    .flatMap(members);
+
+function findDoubt(object: Field, claim?: number): State | undefined {
+  if (claim === SUCCESS) return worst(wrapped(object, 1), tellsOfFailure);
+  if (claim === OVER || claim === READY)
+    return (
+      worst(descendants(object, 2), (value, _, name) => isTrouble(value, name)) ??
+      worst(descendants(object), tellsOfFailure)
+    );
+  if (claim === ACKNOWLEDGED)
+    return worst(descendants(object), isBusyOrFailed) ?? worst(wrapped(object), tellsOfFailure);
+  return undefined;
+}
+
 function findState(object: Field, depth: number): State | undefined {
   const fields = members(object);
   const own = ownState(object, fields);
@@ -162,24 +193,10 @@ function findState(object: Field, depth: number): State | undefined {
     for (const f of fields)
       if (!fields[1] || wrapper.test(f[2])) inner = worse(inner, findState(f, depth - 1));
   if (inner || kind <= UNREADABLE || kind >= RUNNING) return inner ?? own;
-  const parts = kind === SUCCESS || kind === ENDED ? [] : descendants(object);
-  const doubt =
-    worst(parts, (value, _, name) =>
-      isWord(value) && endsLikeState(name)
-        ? classOfWord(value) === FAILURE || (kind === ACKNOWLEDGED && isBusy(value))
-        : kind === ACKNOWLEDGED
-          ? name === "progress" && value !== 100
-          : isTrouble(value, name) || isFailure(value, name),
-    ) ??
-    (kind === SUCCESS ? fields : parts)
-      .filter((f) => wrapper.test(f[2]))
-      .map(findFailure)
-      .find(Boolean);
-  return (
-    findFailure(object) ??
-    findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ??
-    (doubt ? [ENDED, doubt[1]] : own)
-  );
+  const ending =
+    findFailure(object) ?? findOutcome(kind === OVER || kind === ENDED ? fields : [], kind) ?? own;
+  const doubt = findDoubt(object, ending?.[0]);
+  return doubt ? [ENDED, doubt[1]] : ending;
 }
 
 const findTraces = (body: Field) =>

@@ -25,7 +25,7 @@ test.each(cases.filter(({ text }) => text === undefined))(
 );
 
 test("a failed item is found at the end of a long batch", () => {
-  const items = [...Array(9_999).fill({ status: "done" }), { status: "failed" }];
+  const items = [...Array<object>(9_999).fill({ status: "done" }), { status: "failed" }];
   expect(judge(200, { status: "completed", items }, false, false)).toMatchObject({
     outcome: "unknown",
     field: ".items[9999].status",

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bide/bide/cmd/bide/internal/jq"
+	"github.com/bide/bide/internal/jobstate"
 )
 
 // listedFields is how many of an answer's fields fit a message.
@@ -33,6 +34,8 @@ func suggestCondition(seen sighting) string {
 	switch {
 	case namesTrouble.MatchString(path): // its being zero or empty would not show that the job has ended
 		failIf = " " + shellWord(path+" | length > 0") // the length of a number is its size
+	case jobstate.Judge(jobstate.Reply{Body: []byte(value)}).Outcome == jobstate.Failed: // that of a part
+		failIf = " " + shellWord(fmt.Sprintf("any(%s; . == %s)", listIndex.ReplaceAllString(path, "[]"), value))
 	case path != "":
 		until = conditionOn(path, value)
 	}
@@ -40,7 +43,10 @@ func suggestCondition(seen sighting) string {
 		oneLine(strings.Join(fields, ", ")), shellWord(until), failIf, orService)
 }
 
-var namesTrouble = regexp.MustCompile(`(?i)fail|\berr|error|exception`)
+var (
+	namesTrouble = regexp.MustCompile(`(?i)fail|\berr|error|exception`)
+	listIndex    = regexp.MustCompile(`\[\d+\]`)
+)
 
 func shellWord(text string) string { return "'" + strings.ReplaceAll(oneLine(text), "'", `'\''`) + "'" }
 

@@ -98,6 +98,11 @@ func TestWait(t *testing.T) {
 			answers: []string{`200 {"status":"done","failed":2}`}, code: 2, requests: 1, stdout: `{"status":"done","failed":2}` + "\n",
 			stderr: "--until '.FIELD == VALUE', and failure with --fail-if '.failed | length > 0'",
 		},
+		"a batch with an item whose state is a failure": {
+			answers: []string{`200 {"status":"done","rows":[{"state":"lost"},{"state":"failed"}]}`}, code: 2, requests: 1,
+			stdout: `{"status":"done","rows":[{"state":"lost"},{"state":"failed"}]}` + "\n",
+			stderr: `--until '.FIELD == VALUE', and failure with --fail-if 'any(.rows[].state; . == "failed")'`,
+		},
 		"ready at first sight": {
 			answers: []string{`200 {"job-state":"ready"}`}, code: 2, requests: 1, stdout: `{"job-state":"ready"}` + "\n",
 			stderr: `--until '."job-state" == "ready"'`,

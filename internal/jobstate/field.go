@@ -15,6 +15,7 @@ import (
 const (
 	maxDepth     = 5      // of the search for a state in an unusual place
 	maxItems     = 10_000 // of a list that are searched; a result may have millions, all alike
+	maxValues    = 99     // of those that are plain numbers or text, as in a vector
 	maxWordBytes = 80     // longer text is a message or a result
 	maxSpaces    = 2      // and so is text with more spaces than "waiting for resource"
 )
@@ -51,7 +52,9 @@ func (f field) members() (members []field) {
 	}
 	items, _ := f.value.([]any)
 	for i, item := range items[:min(len(items), maxItems)] {
-		members = append(members, field{path: fmt.Sprintf("%s[%d]", f.path, i), value: item})
+		if i < maxValues || hasMembers(item) {
+			members = append(members, field{path: fmt.Sprintf("%s[%d]", f.path, i), value: item})
+		}
 	}
 	return members
 }
@@ -111,9 +114,27 @@ func (f field) isFailure() bool {
 		exitCodeNames.has(f.name) && !isText && !isEmpty(f.value)
 }
 
+// tellsOfFailure is isFailure, and also true of a state or an outcome that is a failure.
+func (f field) tellsOfFailure() bool {
+	text, _ := f.value.(string)
+	isVerdict := endsLikeState(f.name) || outcomeNames.has(f.name) ||
+		resultNames.has(f.name) && !strings.ContainsAny(text, "./") // not a file, such as errors.csv
+	return f.isFailure() || isVerdict && f.isWord() && classOfWord(text) == failure
+}
+
+func (f field) isBusyOrFailed() bool {
+	return f.isUnfinishedProgress() || endsLikeState(f.name) && f.isWord() && f.soundsUnwell()
+}
+
 func (f field) isTrouble() bool { return troubleName.MatchString(f.name) && !isEmpty(f.value) }
 
 func (f field) isUnfinishedProgress() bool { return f.name == "progress" && f.value != 100.0 }
+
+func hasMembers(value any) bool {
+	_, isObject := value.(map[string]any)
+	_, isArray := value.([]any)
+	return isObject || isArray
+}
 
 func isEmptyObject(value any) bool {
 	object, ok := value.(map[string]any)
@@ -147,7 +168,7 @@ func progressOf(object field) float64 {
 		switch n, err := strconv.ParseFloat(strings.TrimSuffix(f.text(), "%"), 64); {
 		case err == nil && f.name == "progress" && 0 < n && n < 1:
 			return n // more likely a share than under one percent
-		case f.name == "progress" && f.value == n && mayCountProgress(fields):
+		case f.name == "progress" && f.value == n && mayBeCount(n, fields):
 			continue
 		case err == nil && 0 <= n && n <= 100:
 			return n / 100
@@ -163,14 +184,14 @@ func progressOf(object field) float64 {
 	return -1
 }
 
-// mayCountProgress reports whether an object has a total and, apart from "progress", no count that runs up to it.
-func mayCountProgress(fields []field) (may bool) {
+// mayBeCount reports whether progress may run up to a total among these fields, for want of another count that does.
+func mayBeCount(progress float64, fields []field) (may bool) {
 	for _, f := range fields {
 		n, isNumber := f.value.(float64)
-		if isNumber && countNames.has(f.name) {
+		if isNumber && countNames.has(f.name) && n != progress {
 			return false
 		}
-		may = may || isNumber && f.name == "total" && n != 100
+		may = may || isNumber && f.name == "total" && n != 100 && n >= progress
 	}
 	return may
 }

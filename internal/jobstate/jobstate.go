@@ -10,6 +10,7 @@ import (
 	"iter"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -117,7 +118,8 @@ func findState(object field, depth int) *state {
 	if inner != nil || own == nil || own.class == unreadable || own.class >= running {
 		return cmp.Or(inner, own)
 	}
-	return cmp.Or(findFailure(object), findOutcome(fields, own), findDoubt(object, own), own)
+	own = cmp.Or(findFailure(object), findOutcome(fields, own), own)
+	return cmp.Or(findDoubt(object, own.class), own)
 }
 
 // ownState weighs an object's state word against its flag, such as "done": true.
@@ -202,45 +204,43 @@ func findOutcome(fields []field, own *state) (outcome *state) {
 	return outcome
 }
 
-// findFailureInside looks for an error in what an object wraps. It may be the job's, or only that of a part.
-func findFailureInside(fields iter.Seq[field]) *state {
+// findDoubt looks further for something that belies a word for success: the weaker the word, the further.
+// A failure that it finds may be the job's, or only that of a part.
+func findDoubt(object field, claim class) *state {
+	switch claim {
+	case success:
+		return doubtIf(wrapped(object, 1), field.tellsOfFailure)
+	case over, ready:
+		return cmp.Or(
+			doubtIf(object.descendants(maxWrappers), field.isTrouble), // deeper, such names are the user's data
+			doubtIf(object.descendants(maxDepth), field.tellsOfFailure))
+	case acknowledged:
+		return cmp.Or(
+			doubtIf(object.descendants(maxDepth), field.isBusyOrFailed),
+			doubtIf(wrapped(object, maxDepth), field.tellsOfFailure)) // a health check may count others' failures
+	default:
+		return nil
+	}
+}
+
+func doubtIf(fields iter.Seq[field], belies func(field) bool) *state {
 	for f := range fields {
-		if !wrappers.has(f.name) {
-			continue // a health check may count the failures of others
-		}
-		if inner := findFailure(f); inner != nil {
-			return &state{inner.field, ended}
+		if belies(f) {
+			return &state{f, ended}
 		}
 	}
 	return nil
 }
 
-// findDoubt looks further for something that belies a word for success: the weaker the word, the further.
-func findDoubt(object field, own *state) *state {
-	switch own.class {
-	case ended:
-		return nil
-	case success:
-		return findFailureInside(object.descendants(1))
-	}
-	for f := range object.descendants(maxDepth) {
-		var belies bool
-		switch {
-		case f.isWord() && endsLikeState(f.name):
-			belies = classOfWord(f.text()) == failure || own.class == acknowledged && isBusy(f.text())
-		case own.class == acknowledged:
-			belies = f.isUnfinishedProgress()
-		default:
-			belies = f.isTrouble() || f.isFailure()
-		}
-		if belies {
-			return &state{f, ended}
+// wrapped yields the members of the wrappers within an object, down to a depth.
+func wrapped(object field, depth int) iter.Seq[field] {
+	var inside []field
+	for f := range object.descendants(depth) {
+		if wrappers.has(f.name) {
+			inside = append(inside, f.members()...)
 		}
 	}
-	if own.class == acknowledged {
-		return findFailureInside(object.descendants(maxDepth))
-	}
-	return nil
+	return slices.Values(inside)
 }
 
 var (

@@ -71,7 +71,7 @@ var (
 	laterName = regexp.MustCompile(`^((finish|complet|end)(ed|ion)?(at|time|date)|result|output)$`)
 
 	// A troubleName is that of a field which tells of a failure, though perhaps of only a part of the job.
-	troubleName = regexp.MustCompile(`failed|errored|^(exception|haserrors?)$|^(err(or)?|failure)(msg|code|count|reason)$`)
+	troubleName = regexp.MustCompile(`failed|errored|^(exception|(has|num)errors?)$|^(err(or)?|failure)(msg|code|count|reason)$`)
 )
 
 var wordPart = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
