@@ -51,6 +51,7 @@ const isFailure = (value: unknown, name: string) =>
 const isTrouble = (value: unknown, name: string) =>
   /failed|errored|^(exception|(has|num)errors?)$|^(err(or)?|failure)(msg|code|count|reason)$/.test(name) &&
   isSet(value);
+const isUnfinishedProgress = (value: unknown, name: string) => name === "progress" && value !== 100;
 const soundsUnwell = (value: unknown) =>
   isText(value) && !value[80] && (isBusy(value) || classOfWord(value) === FAILURE);
 const endsLikeState = (name: string) =>
@@ -162,7 +163,7 @@ const tellsOfFailure = (value: unknown, _: string, name: string) =>
     (endsLikeState(name) || outcomeName.test(name) || (resultName.test(name) && !/[./]/.test(value))) &&
     classOfWord(value) === FAILURE);
 const isBusyOrFailed = (value: unknown, _: string, name: string) =>
-  (name === "progress" && value !== 100) || (endsLikeState(name) && isWord(value) && soundsUnwell(value));
+  isUnfinishedProgress(value, name) || (endsLikeState(name) && isWord(value) && soundsUnwell(value));
 const wrapped = (object: Field, depth?: number) =>
   descendants(object, depth)
     .filter((f) => wrapper.test(f[2]))
@@ -217,7 +218,7 @@ const findTraces = (body: Field) =>
       doneFlag.test(name) ||
       busyFlag.test(name) ||
       (endsLikeState(name) && (isWord(value) || !isText(value))) ||
-      (name === "progress" && value !== 100) ||
+      isUnfinishedProgress(value, name) ||
       (/^((finish|complet|end)(ed|ion)?(at|time|date)|result|output)$/.test(name) && value === null),
   );
 
