@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -225,6 +226,30 @@ func TestPositionsChangeOnlyWhenTheQueueMoves(t *testing.T) {
 		eventually(t, "the last one is known to have moved up", func() bool {
 			_, ok := told.Load(ids[3])
 			return ok && s.get(ids[3]).QueuePosition == 2
+		})
+	})
+}
+
+func TestFeedGivesThePositionsOfWaitingDocuments(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db storetest.Database) {
+		s := open(t, db, Config{Workers: noWorkers})
+		start := s.cursor()
+		canceled, deleted := s.upload("a", "canceled"), s.upload("b", "deleted")
+		s.upload("c", "first")
+		s.upload("d", "second")
+		_, err := s.Cancel(t.Context(), canceled.ID)
+		check(t, err)
+		check(t, s.Delete(t.Context(), deleted.ID))
+
+		eventually(t, "the feed has the present positions", func() bool {
+			page, err := s.Feed(t.Context(), start)
+			check(t, err)
+			var positions []int
+			for _, e := range page.Events {
+				positions = append(positions, e.Document.QueuePosition)
+			}
+			return slices.Equal(positions, []int{0, 0, 1, 2, 0, 0}) &&
+				page.Events[3].Document.ExpectedAt.After(*page.Events[2].Document.ExpectedAt)
 		})
 	})
 }

@@ -16,7 +16,31 @@ type FeedPage = store.FeedPage
 
 // Feed returns the events after a cursor. For "" it returns only the newest cursor.
 func (e *Engine) Feed(ctx context.Context, after string) (FeedPage, error) {
-	return e.store.Feed(ctx, after, feedPageSize)
+	page, err := e.store.Feed(ctx, after, feedPageSize)
+	if err != nil {
+		return FeedPage{}, err
+	}
+	for i := range page.Events {
+		if err := e.addPosition(ctx, &page.Events[i].Document); err != nil {
+			return FeedPage{}, err
+		}
+	}
+	return page, nil
+}
+
+// addPosition gives an event's document its present queue position, since none is stored.
+func (e *Engine) addPosition(ctx context.Context, doc *document.Document) error {
+	if doc.Status.Ended() {
+		return nil
+	}
+	now, err := e.Document(ctx, doc.ID)
+	if document.Refused(err, document.NotFound) {
+		return nil
+	}
+	if err == nil && !now.Status.Ended() {
+		doc.QueuePosition, doc.ExpectedAt = now.QueuePosition, now.ExpectedAt
+	}
+	return err
 }
 
 // Search finds passages. A document can be found by its words while its vectors are being made.
