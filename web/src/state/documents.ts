@@ -3,6 +3,7 @@ import { batch, type Reason } from "bide";
 import { documentURL, remove, request } from "../api.ts";
 import { type Doc, hasEnded, outcomeOf, pathOf } from "../shapes.ts";
 import { load, Monitor } from "./connection.ts";
+import { merge, type Source } from "./merge.ts";
 import { announcement } from "./notices.ts";
 import { collectionId } from "./route.ts";
 
@@ -56,10 +57,10 @@ export function isInProgress(id: string): boolean {
 }
 
 /** Takes in a state of a document, unless a later one is known, and waits for it if it has not ended. */
-export function remember(news: Doc): void {
+export function remember(news: Doc, source: Source): void {
   const old = known.get(news.id);
   if (deleted.has(news.id)) return;
-  const doc = old && isLater(old, news) ? old : news;
+  const doc = old ? merge(old, news, source) : news;
   if (old?.path && old.path !== doc.path) forgetEarlierVersions(old);
   known.set(doc.id, doc);
   revise();
@@ -71,15 +72,6 @@ export function remember(news: Doc): void {
     // With many in progress, a word on each would drown all else.
     if (waits.size < 5) announcement.value = `${pathOf(doc)}: ${outcomeOf(doc) ?? ""}`;
   }
-}
-
-/** Only work moves `updated_at`. Restoring raises the version, and nothing else undoes a replacement. */
-function isLater(a: Doc, b: Doc): boolean {
-  const difference =
-    (a.version ?? 0) - (b.version ?? 0) ||
-    Number("replaced_at" in a) - Number("replaced_at" in b) ||
-    Date.parse(a.updated_at) - Date.parse(b.updated_at);
-  return difference > 0;
 }
 
 /** They move with their document, of which alone the feed tells. */
@@ -105,17 +97,17 @@ export function forgetAll(): void {
 export async function loadDocuments(collection: string): Promise<void> {
   if (loaded.has(collection)) return;
   const list = await load<Doc[]>(`documents/?collection_id=${encodeURIComponent(collection)}`);
-  oldestFirst(list).forEach(remember); // the batch favours those that joined it first
+  for (const doc of oldestFirst(list)) remember(doc, "reply"); // the batch favours those that joined it first
   loaded.add(collection);
   revise();
 }
 
 export async function loadVersions(id: string): Promise<void> {
-  (await request<Doc[]>("GET", `${documentURL(id)}/versions`)).forEach(remember);
+  for (const doc of await request<Doc[]>("GET", `${documentURL(id)}/versions`)) remember(doc, "reply");
 }
 
 export async function act(id: string, action: "cancel" | "retry" | "restore"): Promise<void> {
-  remember(await request<Doc>("POST", `${documentURL(id)}/${action}`));
+  remember(await request<Doc>("POST", `${documentURL(id)}/${action}`), "reply");
 }
 
 export async function deleteDocument(id: string): Promise<void> {
@@ -137,7 +129,7 @@ function waitFor(id: string) {
     if (done && Date.parse(value.updated_at) < Date.parse(known.get(id)?.updated_at ?? "")) {
       jobs.refresh(id); // that was the end of an earlier attempt
     } else {
-      remember(value);
+      remember(value, "batch");
     }
   });
   waits.set(id, unsubscribe);

@@ -49,7 +49,7 @@ function followFeed(): Promise<void> {
     ({ items }) => {
       for (const { event, document } of items) {
         if (event === "deleted") forget(document.id);
-        else remember(document);
+        else remember(document, "feed");
       }
       hasCursor.value = true;
     },

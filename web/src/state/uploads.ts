@@ -109,7 +109,7 @@ async function send(upload: Upload) {
       (doc) => {
         if (doc.duplicate) duplicates.value = [...duplicates.value, doc];
         documentOf.set(upload.key, doc.id);
-        remember(doc);
+        remember(doc, "reply");
         dropUpload(upload);
       },
     );

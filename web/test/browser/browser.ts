@@ -163,3 +163,17 @@ export async function skipUntil(page: Page, step: number, shown: Locator): Promi
     })
     .toBeGreaterThan(0);
 }
+
+/** Keeps replies from a profile's pages until they are released, as a slow network may. */
+export async function delayReplies(profile: BrowserContext, url: RegExp) {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => (release = resolve));
+  const delay = { waiting: 0, release };
+  await profile.route(url, async (route) => {
+    const response = await route.fetch({ timeout: 0 }).catch(() => undefined);
+    delay.waiting++;
+    await released;
+    await (response ? route.fulfill({ response }) : route.abort());
+  });
+  return delay;
+}

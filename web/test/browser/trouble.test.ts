@@ -6,12 +6,15 @@ import { expect, inject, onTestFinished, test, vi } from "vitest";
 import {
   button,
   choose,
+  delayReplies,
   inspect,
   link,
+  newProfile,
   open,
   openWithClock,
   printPDF,
   row,
+  rows,
   see,
   skipUntil,
 } from "./browser.ts";
@@ -29,7 +32,7 @@ test("a restart midway needs nothing of the user", async () => {
   await service.stop();
   await see(page, "The server cannot be reached");
   await see(row(page, "Manual.txt"), /Waiting for the server|Lost the server/);
-  expect(await row(page, "Manual.txt").innerText()).not.toMatch(/left|expected|Processing/);
+  expect(await row(page, "Manual.txt").textContent()).not.toMatch(/left|expected|Processing/);
   embedder.allow();
   await service.start();
   await see(row(page, "Manual.txt"), "Completed");
@@ -57,6 +60,43 @@ test("a row says whether it lost the server or timed out, and can keep waiting",
   await inspect(page, "timed-out");
   await button(manual, "Keep waiting").click();
   await see(manual, "number 1 in line");
+});
+
+test("a late reply of the feed does not take a place in line back", async () => {
+  const service = await startService("--workers", "0");
+  const first = await service.upload("First.txt", prose("first"));
+  const profile = await newProfile();
+  const feed = await delayReplies(profile, /feed\?after=/);
+  const page = await open(service.url, profile);
+  await see(row(page, "First.txt"), "number 1 in line");
+  await choose(page, { "Second.txt": prose("second") });
+  await see(row(page, "Second.txt"), "number 2 in line");
+  await expect.poll(() => feed.waiting).toBe(1);
+  await service.call("POST", `documents/${first.id}/cancel`);
+  await see(row(page, "Second.txt"), "number 1 in line");
+
+  feed.release();
+  await service.upload("Third.txt", prose("third"));
+  await see(row(page, "Third.txt"), "number 2 in line");
+  expect(await row(page, "Second.txt").textContent()).toContain("number 1 in line");
+});
+
+test("a late list does not take a move back", async () => {
+  const service = await startService();
+  const id = await service.add("Old.txt", prose("moving"));
+  const profile = await newProfile();
+  const list = await delayReplies(profile, /documents\/\?collection_id=/);
+  const cursors = new Set<string>();
+  profile.on("request", (request) => {
+    if (request.url().includes("feed?after=")) cursors.add(request.url());
+  });
+  const page = await open(service.url, profile);
+  await expect.poll(() => list.waiting).toBe(1);
+  await service.call("POST", `documents/${id}/move`, JSON.stringify({ path: "New.txt" }));
+  await expect.poll(() => cursors.size).toBe(2);
+
+  list.release();
+  expect(await rows(page).textContent()).toContain("New.txt");
 });
 
 test("when the page backs off it counts down, and tries now if asked", async () => {
