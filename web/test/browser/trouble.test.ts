@@ -54,7 +54,8 @@ test("a row says whether it lost the server or timed out, and can keep waiting",
   await service.start();
   await skipUntil(page, 5000, manual.getByText("number 1 in line"));
 
-  await page.waitForResponse(/documents\/status/);
+  // The five minutes count from the last change, so the page must have read that before the jump.
+  await page.waitForResponse((reply) => reply.url().includes("documents/status") && reply.status() === 304);
   await page.clock.fastForward("05:00");
   await see(manual, "Timed out");
   await inspect(page, "timed-out");

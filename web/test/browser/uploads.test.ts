@@ -57,7 +57,7 @@ test("a dropped folder is opened to any depth, and is not sent twice while in pr
   await page.reload(); // a folder that is chosen has the same paths as one that is dropped
   await chooseFolder(page, folder);
   await see(page, "2 files were here already");
-  expect(await rows(page).count()).toBe(2);
+  await expect.poll(() => rows(page).count()).toBe(2);
 });
 
 test("an upload that a full queue refuses goes through once there is room", async () => {
@@ -88,6 +88,7 @@ test("files with equal names or equal bytes are each shown with their path and d
     await see(row(page, `team/${path}`), "Completed");
     await see(row(page, `team/${path}`), date);
   }
+  await expect.poll(() => rows(page).count()).toBe(3); // the feed can be ahead of an upload's own reply
 
   await chooseFolder(page, folder);
   const unchanged = page.getByRole("region", { name: "3 files were here already" });
