@@ -15,6 +15,7 @@ const loaded = new Set<string>(); // collections
 const revision = signal(0); // stands for the three above, which are too large to copy at each change
 
 let revising = false;
+let generation = 0; // rises whenever all is forgotten
 
 /** One reply can bring hundreds of changes, which are worth one sorting of the list between them. */
 function revise() {
@@ -91,12 +92,15 @@ export function forgetAll(): void {
   for (const id of waits.keys()) stopWaiting(id);
   known.clear();
   loaded.clear();
+  generation++;
   revise();
 }
 
 export async function loadDocuments(collection: string): Promise<void> {
   if (loaded.has(collection)) return;
+  const askedIn = generation;
   const list = await load<Doc[]>(`documents/?collection_id=${encodeURIComponent(collection)}`);
+  if (askedIn !== generation) return; // it is older than the feed's new cursor
   for (const doc of oldestFirst(list)) remember(doc, "reply"); // the batch favours those that joined it first
   loaded.add(collection);
   revise();

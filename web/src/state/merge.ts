@@ -6,13 +6,14 @@ import type { Doc } from "../shapes.ts";
 export type Source = "feed" | "batch" | "reply";
 
 /**
- * The later state wins. A move or a step in the queue makes no state later, so between equals such
- * fields are taken only from the source that will also bring their next change.
+ * The later state wins. A move or a step in the queue makes no state later, so between equals the name
+ * is taken only from the feed, and the queue's fields only from the batch: each will bring the next change too.
  */
 export function merge(old: Doc, news: Doc, source: Source): Doc {
   const order = compare(news, old);
   if (order !== 0) return order > 0 ? news : old;
-  const { path, original_filename } = source === "feed" ? news : old;
+  // The feed does not tell of an earlier version's move.
+  const { path, original_filename } = source === "feed" || news.replaced_at ? news : old;
   const { queue_position, expected_at, waiting_on } = source === "batch" ? news : old;
   return { ...news, path, original_filename, queue_position, expected_at, waiting_on };
 }

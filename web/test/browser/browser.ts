@@ -173,7 +173,7 @@ export async function delayReplies(profile: BrowserContext, url: RegExp) {
     const response = await route.fetch({ timeout: 0 }).catch(() => undefined);
     delay.waiting++;
     await released;
-    await (response ? route.fulfill({ response }) : route.abort());
+    await (response ? route.fulfill({ response }) : route.abort()).catch(() => undefined); // the test may be over
   });
   return delay;
 }

@@ -132,6 +132,22 @@ test("a server that has lost its data is noticed, and the list is loaded anew", 
   expect(await row(page, "Old.txt").count()).toBe(0);
 });
 
+test("a list that was on its way when the server lost its data is dropped", async () => {
+  const old = await startService();
+  await old.upload("Old.txt", prose("old"));
+  const profile = await newProfile();
+  const lists = await delayReplies(profile, /documents\/\?collection_id=/);
+  const page = await open(old.url, profile);
+  await expect.poll(() => lists.waiting).toBeGreaterThan(0);
+  await old.stop();
+  await (await startService("--addr", new URL(old.url).host)).upload("New.txt", prose("new"));
+  await expect.poll(() => lists.waiting).toBeGreaterThan(1);
+
+  lists.release();
+  await see(row(page, "New.txt"), "Completed");
+  expect(await row(page, "Old.txt").count()).toBe(0);
+});
+
 test.runIf(process.platform === "linux")(
   "the first PDF of a fresh start says why it stands at 0%",
   async () => {
