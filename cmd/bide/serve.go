@@ -99,11 +99,13 @@ func serve(cmd *cobra.Command, flags *serveFlags) (err error) {
 		group.Go(func() error { return serveHTTP(ctx, healthListener, service.HealthHandler(), requestGrace) })
 	}
 	if engine.Workers > 0 {
-		go func() {
+		// In the group, or a child that is still starting could outlive us with the data folder's files open.
+		group.Go(func() error {
 			if err := flags.extractor.Warm(ctx); err != nil && ctx.Err() == nil {
 				log.Warn("cannot prepare the PDF engine", "error", err)
 			}
-		}()
+			return nil
+		})
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Serving on http://%s\n", listener.Addr())
 	if err := group.Wait(); err != nil || cmd.Context().Err() != nil {
